@@ -1,0 +1,103 @@
+"""Self-attention over packed tokens, with DeBERTa's relative-position terms.
+
+Between layers a batch is one unpadded matrix with a row for each token. Attention alone needs rectangles,
+`[heads, texts, places, head width]`, and a single gather of head-wide rows both pads and transposes.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from onnx import TensorProto
+
+from synapse_decisions.models.compiler.checkpoint import Floats
+from synapse_decisions.models.compiler.network import Layer, Network
+from synapse_decisions.models.compiler.writer import Writer
+
+
+class Packing:
+    """Indices between packed rows and padded places, derived once a run from the `[texts, places]` mask."""
+
+    def __init__(self, op: Writer, mask: str) -> None:
+        flat = op("Reshape", mask, [-1])
+        self.shape = op("Shape", mask)
+        self.length = op("Gather", self.shape, 1)
+        # The flat place of each row, and the row of each place. Padding repeats a text's last row.
+        self.places = op("Reshape", op("NonZero", flat), [-1])
+        self.rows = op("Reshape", op("Sub", op("CumSum", flat, 0), 1), self.shape)
+        self.weights = op("Cast", mask, to=TensorProto.FLOAT)
+        self.penalty = op("Unsqueeze", op("Log", self.weights), [1])
+
+
+class Attention:
+    """Attention from every token or, with `first_only`, from each text's first token."""
+
+    def __init__(
+        self, op: Writer, network: Network, packing: Packing, *, first_only: bool, compact: bool
+    ) -> None:
+        self._op = op
+        self._network = network
+        self._packing = packing
+        self._first_only = first_only
+        self._table_dtype = np.float16 if compact else np.float32
+        self._head_width = network.width // network.heads
+        self._indices: dict[tuple[int, int], str] = {}
+
+    def split(self, projected: str, parts: int) -> list[str]:
+        """Turn `[rows, parts × width]` into that many padded rectangles."""
+        op, heads = self._op, self._network.heads
+        pieces = op("Reshape", projected, [-1, self._head_width])
+        for part in range(parts):
+            if (part, parts) not in self._indices:
+                offsets = np.arange(part * heads, (part + 1) * heads).reshape(heads, 1, 1)
+                self._indices[part, parts] = op("Add", op("Mul", self._packing.rows, parts * heads), offsets)
+        return [op("Gather", pieces, self._indices[part, parts]) for part in range(parts)]
+
+    def split_first(self, projected: str) -> str:
+        """Turn `[texts, width]` into a rectangle with one place."""
+        shaped = self._op("Reshape", projected, [-1, self._network.heads, 1, self._head_width])
+        return self._op("Transpose", shaped, perm=[1, 0, 2, 3])
+
+    def __call__(self, layer: Layer, query: str, key: str, value: str) -> str:
+        op = self._op
+        scores = op("FusedMatMul", query, key, transB=1)
+        if layer.position_keys is not None:
+            by_bucket = op("FusedMatMul", query, self._reachable(layer.position_keys), transB=1)
+            scores = op("Add", scores, op("GatherElements", by_bucket, self._buckets[2], axis=3))
+        if layer.position_queries is not None:
+            # Buckets down and keys across, so that the gather's result needs no transpose.
+            by_bucket = op("FusedMatMul", self._reachable(layer.position_queries), key, transB=1)
+            scores = op("Add", scores, op("GatherElements", by_bucket, self._buckets[2], axis=2))
+        context = op("MatMul", op("Softmax", op("Add", scores, self._packing.penalty)), value)
+        if self._first_only:
+            packed = op("Transpose", context, perm=[1, 0, 2, 3])
+        else:
+            packed = op("Gather", op("Reshape", context, [-1, self._head_width]), self._unpadding)
+        return op("Reshape", packed, [-1, self._network.width])
+
+    @cached_property
+    def _unpadding(self) -> str:
+        op = self._op
+        starts = op("Mul", np.arange(self._network.heads), op("ReduceProd", self._packing.shape))
+        return op("Add", op("Unsqueeze", self._packing.places, [1]), starts)
+
+    @cached_property
+    def _buckets(self) -> tuple[str, str, str]:
+        """The range of buckets that this batch can reach, and each score's bucket within it."""
+        op, table = self._op, self._network.buckets
+        assert table is not None
+        keys = op("Range", 0, self._packing.length, 1)
+        queries = np.zeros((1, 1), np.int64) if self._first_only else op("Unsqueeze", keys, [1])
+        entries = op("Clip", op("Add", op("Sub", queries, keys), len(table) // 2), 0, len(table) - 1)
+        buckets = op("Gather", table.astype(np.int32), entries)
+        low, high = (op(bound, buckets, keepdims=0) for bound in ("ReduceMin", "ReduceMax"))
+        shape = op(
+            "Concat", [self._network.heads], op("Slice", self._packing.shape, [0], [1]), [1, 1], axis=0
+        )
+        start, last = (op("Cast", op("Reshape", bound, [1]), to=TensorProto.INT64) for bound in (low, high))
+        return start, op("Add", last, 1), op("Expand", op("Sub", buckets, low), shape)
+
+    def _reachable(self, table: Floats) -> str:
+        op, (start, end, _) = self._op, self._buckets
+        by_head = table.reshape(len(table), 1, self._network.heads, self._head_width).transpose(2, 1, 0, 3)
+        part = op("Slice", by_head.astype(self._table_dtype), start, end, [2])
+        return part if self._table_dtype is np.float32 else op("Cast", part, to=TensorProto.FLOAT)
