@@ -1,0 +1,48 @@
+"""Typed answers about text from a pinned local model.
+
+Names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from synapse_decisions.core.answers import Answer as Answer
+    from synapse_decisions.core.answers import Decision as Decision
+    from synapse_decisions.core.errors import ConfigError as ConfigError
+    from synapse_decisions.core.errors import ConsentError as ConsentError
+    from synapse_decisions.core.errors import InputError as InputError
+    from synapse_decisions.core.errors import IntegrityError as IntegrityError
+    from synapse_decisions.core.errors import ModelError as ModelError
+    from synapse_decisions.core.errors import SynapseError as SynapseError
+    from synapse_decisions.core.ledger import Ledger as Ledger
+    from synapse_decisions.core.questions import Choice as Choice
+    from synapse_decisions.core.questions import Noul as Noul
+    from synapse_decisions.core.questions import Score as Score
+    from synapse_decisions.core.request import Request as Request
+    from synapse_decisions.port.api import DecisionPort as DecisionPort
+
+_EXPORTS = {
+    "core.answers": ["Answer", "Decision"],
+    "core.errors": [
+        "ConfigError",
+        "ConsentError",
+        "InputError",
+        "IntegrityError",
+        "ModelError",
+        "SynapseError",
+    ],
+    "core.ledger": ["Ledger"],
+    "core.questions": ["Choice", "Noul", "Score"],
+    "core.request": ["Request"],
+    "port.api": ["DecisionPort"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = list(_MODULE_OF)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,1 @@
+"""Questions, answers and the rules that join them. Nothing here does I/O."""

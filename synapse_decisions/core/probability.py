@@ -1,0 +1,11 @@
+"""Small arithmetic on distributions, without numpy, which the host need not import."""
+
+import math
+from collections.abc import Mapping
+
+
+def softmax(logits: Mapping[str, float]) -> dict[str, float]:
+    top = max(logits.values())
+    weights = {key: math.exp(logit - top) for key, logit in logits.items()}
+    total = math.fsum(weights.values())
+    return {key: weight / total for key, weight in weights.items()}

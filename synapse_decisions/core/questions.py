@@ -1,0 +1,161 @@
+"""The four kinds of question. The first three have Jev's shape."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from msgspec import Struct, structs
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.values import Content, check_content, check_json, check_text, is_blank
+
+QuestionType: TypeAlias = Literal["relation", "noul", "choice", "score"]
+RELATIONS = ("supports", "contradicts", "insufficient")
+MAX_OPTIONS = 255
+MAX_LEVELS = 10
+
+
+class _Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    type: ClassVar[QuestionType]
+
+    threshold: float | None = None
+    """The probability that the likeliest answer needs."""
+
+    def __post_init__(self) -> None:
+        _check_fraction(self.threshold, "threshold")
+
+    def as_asked(self) -> dict[str, Any]:
+        """Everything that can change what a model says, and nothing that only changes acceptance."""
+        fields = structs.asdict(self)
+        fields.pop("threshold")
+        fields.pop("max_dispersion", None)
+        return {"type": self.type} | {name: value for name, value in fields.items() if value is not None}
+
+
+class Relation(_Question, frozen=True):
+    """Does the state support the claim, contradict it, or say too little?"""
+
+    type: ClassVar[QuestionType] = "relation"
+
+    claim: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_text(self.claim, "The claim")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return RELATIONS
+
+
+class Noul(_Question, frozen=True):
+    """Does a condition hold? `criteria` may describe the `"true"` side, the `"false"` side or both."""
+
+    type: ClassVar[QuestionType] = "noul"
+
+    instructions: Content | None = None
+    criteria: Mapping[str, Content | None] | None = None
+    hypotheses: Mapping[str, str] | None = None
+    """The statements that a local model tests, by key, in place of those it would derive."""
+    with_confidence: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.criteria is not None:
+            if not isinstance(self.criteria, Mapping) or not set(self.criteria) <= set(self.keys):
+                raise InputError('A noul\'s criteria may hold only the keys "true" and "false".')
+            structs.force_setattr(self, "criteria", dict(self.criteria))
+        _check_descriptions(self.instructions, *(self.criteria or {}).values())
+        _check_hypotheses(self)
+        if is_blank([self.instructions, self.criteria, self.hypotheses]):
+            raise InputError("A noul is blank. Give it instructions or at least one criterion.")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return ("true", "false")
+
+
+class Choice(_Question, frozen=True):
+    """Which option fits? `criteria` maps each name to a description or None, or just lists the names."""
+
+    type: ClassVar[QuestionType] = "choice"
+
+    instructions: Content | None = None
+    criteria: Mapping[str, Content | None] | Sequence[str] = ()
+    hypotheses: Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.criteria, Mapping | list | tuple):
+            raise InputError("A choice's criteria must map option names to descriptions, or list the names.")
+        if not 2 <= len(self.criteria) <= MAX_OPTIONS:
+            raise InputError(f"A choice takes 2 to {MAX_OPTIONS} options; this one has {len(self.criteria)}.")
+        for name in self.criteria:
+            check_text(name, "An option's name")
+        if len(self.options) < len(self.criteria):
+            raise InputError("A choice lists the same option twice. Remove the repeat.")
+        structs.force_setattr(self, "criteria", self.options)
+        _check_descriptions(self.instructions, *self.options.values())
+        _check_hypotheses(self)
+
+    @property
+    def options(self) -> dict[str, Content | None]:
+        return dict(self.criteria) if isinstance(self.criteria, Mapping) else dict.fromkeys(self.criteria)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(self.criteria)
+
+
+class Score(_Question, frozen=True):
+    """Where on a scale does the state sit? `criteria` lists the levels from low to high."""
+
+    type: ClassVar[QuestionType] = "score"
+
+    instructions: Content | None = None
+    criteria: Sequence[Content] = ()
+    hypotheses: Mapping[str, str] | None = None
+    max_dispersion: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.criteria, list | tuple):
+            raise InputError("A score's criteria must be a list of levels, from low to high.")
+        if not 2 <= len(self.criteria) <= MAX_LEVELS:
+            raise InputError(f"A score takes 2 to {MAX_LEVELS} levels; this one has {len(self.criteria)}.")
+        structs.force_setattr(self, "criteria", list(self.criteria))
+        for level in self.criteria:
+            check_content(level, "A score's level")
+        _check_descriptions(self.instructions)
+        _check_hypotheses(self)
+        _check_fraction(self.max_dispersion, "max_dispersion")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(map(str, range(len(self.criteria))))
+
+
+Question: TypeAlias = Relation | Noul | Choice | Score
+
+
+def _check_fraction(value: object, name: str) -> None:
+    if value is not None and (
+        type(value) is bool or not isinstance(value, int | float) or not 0 <= value <= 1
+    ):
+        raise InputError(f"A question's {name} must be a number from 0 to 1.")
+
+
+def _check_descriptions(*descriptions: object) -> None:
+    for description in descriptions:
+        if not isinstance(description, str | dict | list | None):
+            raise InputError("Instructions and descriptions must be strings, objects or arrays.")
+        check_json(description, "The question")
+
+
+def _check_hypotheses(question: Noul | Choice | Score) -> None:
+    if question.hypotheses is None:
+        return
+    if not isinstance(question.hypotheses, Mapping) or not set(question.hypotheses) <= set(question.keys):
+        raise InputError(f"A question's hypotheses must be a mapping with keys among {list(question.keys)}.")
+    structs.force_setattr(question, "hypotheses", dict(question.hypotheses))
+    for hypothesis in question.hypotheses.values():
+        check_text(hypothesis, "A hypothesis")

@@ -1,0 +1,101 @@
+"""Checks on the text and JSON values that callers hand in."""
+
+import json
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+
+from synapse_decisions.core.errors import InputError, SynapseError
+
+Content: TypeAlias = str | dict[str, Any] | list[Any]
+"""What a state, an instruction or a description may be."""
+
+MAX_DEPTH = 64
+T = TypeVar("T")
+
+
+def is_blank(value: object) -> bool:
+    """Whether nothing visible is there: spaces, control and zero-width characters do not count."""
+    if isinstance(value, str):
+        return not any(unicodedata.category(char)[0] not in "ZM" and char.isprintable() for char in value)
+    if isinstance(value, Mapping):
+        return all(map(is_blank, value.values()))
+    if isinstance(value, list | tuple):
+        return all(map(is_blank, value))
+    return value is None
+
+
+def check_json(value: object, what: str, depth: int = 0) -> None:
+    """Refuse a value that JSON cannot carry unchanged."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"{what} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    if isinstance(value, str):
+        try:
+            value.encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{what} is not valid Unicode at character {error.start}. Pass it as UTF-8 text."
+            ) from None
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(key, str):
+                raise InputError(f"{what} has a key of type {type(key).__name__}. Keys must be strings.")
+            check_json(key, what)
+            check_json(item, what, depth + 1)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            check_json(item, what, depth + 1)
+    elif type(value) is float:
+        if not math.isfinite(value):
+            raise InputError(f"{what} holds NaN or infinity. Use null for a missing number.")
+    elif value is not None and not isinstance(value, int):
+        raise InputError(f"{what} holds a {type(value).__name__}, which JSON lacks. Convert it to a string.")
+
+
+def check_content(value: object, what: str) -> None:
+    """Refuse anything but a string, object or array with something to read in it."""
+    if not isinstance(value, str | dict | list):
+        raise InputError(f"{what} must be a string, object or array, not {type(value).__name__}.")
+    check_json(value, what)
+    if is_blank(value):
+        raise InputError(f"{what} is blank. Give it some text.")
+
+
+def check_text(value: object, what: str) -> None:
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be a string, not {type(value).__name__}.")
+    check_content(value, what)
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} appears more than once")
+    return mapping
+
+
+def parse_json(data: str | bytes, what: str, error: type[SynapseError] = InputError) -> Any:
+    """Parse JSON strictly: duplicate keys, NaN and very deep nesting are errors."""
+    try:
+        value = json.loads(data, object_pairs_hook=_unique_keys)
+        check_json(value, what)
+    except RecursionError:
+        raise error(f"{what} is nested more than {MAX_DEPTH} levels deep. Flatten it.") from None
+    except ValueError as cause:
+        raise error(f"{what} is not valid JSON: {cause}.") from None
+    except InputError as cause:
+        raise error(str(cause)) from None
+    return value
+
+
+def convert(value: object, to: type[T], what: str, error: type[SynapseError] = InputError) -> T:
+    """Turn parsed JSON into a typed record, naming the place of any fault."""
+    try:
+        return msgspec.convert(value, to, str_keys=True)
+    except msgspec.ValidationError as cause:
+        raise error(f"{what}: {cause}.") from None
