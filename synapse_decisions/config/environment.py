@@ -1,0 +1,66 @@
+"""The one place that reads environment variables."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+CONFIG_VARIABLE = "SYNAPSE_DECISION_CONFIG"
+HOME_VARIABLE = "SYNAPSE_DECISION_HOME"
+_DOWNLOAD_PREFIXES = ("HF_", "SSL_", "LC_", "XDG_", "PYTHON")
+_DOWNLOAD_NAMES = {"HOME", "PATH", "LANG", "TERM", "TMPDIR", "LD_LIBRARY_PATH", "REQUESTS_CA_BUNDLE"}
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    home: Path
+    """Where models, compiled graphs and the store live."""
+    config_path: Path | None
+    workspaces: tuple[Path, ...]
+    """Folders whose content may be someone else's, and so never holds the config."""
+    offline: bool
+
+    @classmethod
+    def read(cls, *, offline: bool = False, workspace: str | os.PathLike[str] | None = None) -> Self:
+        root = Path(workspace).resolve() if workspace else _git_work_tree()
+        return cls(
+            home=_path(HOME_VARIABLE) or _platform_home(),
+            config_path=_path(CONFIG_VARIABLE),
+            workspaces=(root,) if root else (),
+            offline=offline,
+        )
+
+
+def read_secret(variable: str) -> str | None:
+    """The value of a variable that the owner named, or None if it is unset or empty."""
+    return os.environ.get(variable) or None
+
+
+def download_variables() -> dict[str, str]:
+    """What the process that downloads and compiles inherits: network settings, and no provider key."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name in _DOWNLOAD_NAMES or name.startswith(_DOWNLOAD_PREFIXES) or name.upper().endswith("_PROXY")
+    }
+    return kept | {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_VERBOSITY": "error"}
+
+
+def _path(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value).expanduser().absolute() if value else None
+
+
+def _platform_home() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("synapse-decisions")
+
+
+def _git_work_tree() -> Path | None:
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        return None
+    root = next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), None)
+    return None if root == Path.home().resolve() else root

@@ -1,0 +1,151 @@
+"""The entries of the provider file, by kind. Unknown keys are errors."""
+
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+from synapse_decisions.core.answers import Reason
+from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS
+
+Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+TimeoutMs = Annotated[int, Meta(ge=1, le=MAX_CALL_MS)]
+MaxCalls = Annotated[int, Meta(ge=1, le=MAX_CALLS)]
+Price = Annotated[float, Meta(ge=0)]
+
+
+class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+def _check_absolute(name: str, path: str) -> None:
+    if not PurePath(path).is_absolute() or "\0" in path:
+        raise ValueError(f"`{name}` must be an absolute path")
+
+
+class PinnedModel(Record, frozen=True, kw_only=True):
+    model_dir: str
+    manifest_sha256: Sha256
+
+    def __post_init__(self) -> None:
+        _check_absolute("model_dir", self.model_dir)
+
+
+class LocalSettings(Record, frozen=True, kw_only=True, tag_field="kind"):
+    threshold: Fraction | None = None
+    timeout_ms: TimeoutMs = MAX_CALL_MS
+    max_calls: MaxCalls = MAX_CALLS
+    max_pairs: Annotated[int, Meta(ge=1, le=4096)] = 1024
+    backend: Literal["auto", "onnx", "torch"] = "auto"
+    device: Annotated[str, Meta(pattern=r"^(cpu|cuda(:\d+)?)\Z")] = "cpu"
+    precision: Literal["int8", "fp32"] = "int8"
+    threads: Annotated[int, Meta(ge=1, le=256)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.backend == "onnx" and self.device != "cpu":
+            raise ValueError('a CUDA `device` needs "backend": "torch"')
+
+
+class LocalEntry(LocalSettings, frozen=True, kw_only=True, tag="local_nli"):
+    """A local model on an interpreter, both pinned by the owner."""
+
+    python: str
+    python_sha256: Sha256
+    model_dir: str
+    manifest_sha256: Sha256
+    questions_model: PinnedModel | None = None
+    embedding_model: PinnedModel | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_absolute("python", self.python)
+        _check_absolute("model_dir", self.model_dir)
+
+
+class BuiltinEntry(LocalSettings, frozen=True, kw_only=True):
+    """Catalogue models on the host's own interpreter. It is not a kind that a file can name."""
+
+    evidence: str
+    questions: str
+    embedding: str
+
+
+class HostedEntry(Record, frozen=True, kw_only=True, tag_field="kind"):
+    """What all hosted kinds share. Consent is checked for each request, not when the file is read."""
+
+    model: Name
+    key_env: Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
+    egress_scopes: tuple[Name, ...] = ()
+    acknowledge_source_egress: bool = False
+    base_url: str | None = None
+    expected_model: Name | None = None
+    accept_without_probabilities: bool = False
+    threshold: Fraction | None = None
+    timeout_ms: TimeoutMs = 5000
+    max_calls: MaxCalls = 2
+    max_concurrency: Annotated[int, Meta(ge=1, le=64)] = 8
+    input_usd_per_million: Price | None = None
+    output_usd_per_million: Price | None = None
+
+
+class JevEntry(HostedEntry, frozen=True, tag="jev"):
+    pass
+
+
+class OpenRouterEntry(HostedEntry, frozen=True, tag="openrouter"):
+    pass
+
+
+class OpenAIEntry(HostedEntry, frozen=True, tag="openai"):
+    pass
+
+
+class LlmEntry(HostedEntry, frozen=True, tag="llm"):
+    pass
+
+
+class RulesEntry(Record, frozen=True, tag_field="kind", tag="rules"):
+    pass
+
+
+class CascadeEntry(Record, frozen=True, kw_only=True, tag_field="kind", tag="cascade"):
+    steps: Annotated[tuple[Name, ...], Meta(min_length=2, max_length=MAX_CALLS)]
+    escalate_on: tuple[Reason, ...] = ("low_confidence",)
+    max_calls: MaxCalls = MAX_CALLS
+
+
+Entry: TypeAlias = LocalEntry | BuiltinEntry | HostedEntry | RulesEntry | CascadeEntry
+
+KINDS: dict[str, type[Entry]] = {
+    "local_nli": LocalEntry,
+    "jev": JevEntry,
+    "openrouter": OpenRouterEntry,
+    "openai": OpenAIEntry,
+    "llm": LlmEntry,
+    "rules": RulesEntry,
+    "cascade": CascadeEntry,
+}
+
+BUILTIN_ALIASES: dict[str, Entry] = {
+    "local": BuiltinEntry(
+        evidence="deberta-v3-base-mnli-fever-anli",
+        questions="deberta-v3-base-zeroshot-v2.0",
+        embedding="all-minilm-l6-v2",
+    ),
+    "local-multilingual": BuiltinEntry(
+        evidence="mdeberta-v3-base-mnli-xnli",
+        questions="mdeberta-v3-base-mnli-xnli",
+        embedding="paraphrase-multilingual-minilm-l12-v2",
+    ),
+    "rules": RulesEntry(),
+}
+
+
+class ProviderFile(Record, frozen=True, kw_only=True):
+    schema: Literal["synapse.decision-providers/1"]
+    providers: dict[Name, dict[str, Any]]
+    default: Name | None = None
+    network_backends: bool = False
+    builtin_aliases: bool = True

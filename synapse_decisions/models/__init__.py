@@ -1,0 +1,1 @@
+"""Model folders: the catalogue, manifests, downloads, compiled graphs and probes."""

@@ -1,0 +1,81 @@
+"""Making a model folder from files that are already on this machine."""
+
+import shutil
+from pathlib import Path
+
+from synapse_decisions.core.errors import InputError, ModelError, require_extra
+from synapse_decisions.models.catalogue import catalogue
+from synapse_decisions.models.checkpoint import read_checkpoint
+from synapse_decisions.models.home import Home, installing
+from synapse_decisions.models.manifest import MANIFEST, Manifest, is_model_file, pin_files, read_manifest
+
+
+def import_model(
+    source: Path,
+    home: Home,
+    *,
+    name: str | None = None,
+    repository: str | None = None,
+    revision: str | None = None,
+    license: str | None = None,
+) -> Path:
+    """Copy a checkpoint's data files into the home, and write their manifest.
+
+    A copy of a catalogue model is known by its hashes, and gets that model's name and manifest.
+    """
+    if not source.is_dir():
+        raise InputError(f"{source} is not a folder. Name the one that holds config.json and the weights.")
+    pins = pin_files(path for path in source.iterdir() if is_model_file(path.name) and path.is_file())
+    if not any(file.endswith(".safetensors") for file in pins):
+        raise ModelError(
+            f"{source} holds no .safetensors file. Pickled weights are never loaded: convert them."
+        )
+    checkpoint = read_checkpoint(source)
+    if checkpoint.task == "nli":
+        checkpoint.relations()
+    known = next(
+        (n for n, model in catalogue().items() if model.manifest.files.items() <= pins.items()), None
+    )
+    name = name or known or source.resolve().name
+    if name in catalogue() and name != known:
+        raise InputError(
+            f"{name!r} names a catalogue model, and these files differ from it. Choose a --name."
+        )
+    manifest = catalogue()[known].manifest if known else None
+    earlier = read_manifest(source)[0] if (source / MANIFEST).exists() else None
+    if earlier and not earlier.files.items() <= pins.items():
+        raise ModelError(f"The files in {source} differ from its own {MANIFEST}. Copy them over again.")
+
+    target = home.folder(name)
+    home.require_writable(home.models)
+    with installing(target) as staging:
+        if staging is None:
+            raise InputError(f"{target} already exists. Delete it first, or choose another --name.")
+        for file in manifest.files if manifest else pins:
+            shutil.copyfile(source / file, staging / file)
+        if "tokenizer.json" not in pins:
+            _convert_tokenizer(staging)
+        manifest = manifest or Manifest(
+            schema="synapse.local-decision-model/1",
+            repository=repository or (earlier.repository if earlier else name),
+            revision=revision or (earlier.revision if earlier else "unknown"),
+            license=license or (earlier.license if earlier else "unknown"),
+            files=pin_files(staging.iterdir()),
+        )
+        (staging / MANIFEST).write_bytes(manifest.to_bytes())
+    return target
+
+
+def _convert_tokenizer(folder: Path) -> None:
+    require_extra("torch", "A model without tokenizer.json", "transformers")
+    from transformers import AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+        converted = tokenizer.backend_tokenizer
+    except (OSError, ValueError, TypeError, AttributeError):
+        converted = None
+    # With no vocabulary file, transformers makes up a tokenizer that knows only the special tokens.
+    if converted is None or converted.get_vocab_size() <= len(tokenizer.all_special_tokens):
+        raise ModelError("The folder has no usable tokenizer. Add the model's tokenizer.json to it.")
+    converted.save(str(folder / "tokenizer.json"))

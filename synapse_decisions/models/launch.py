@@ -1,0 +1,80 @@
+"""Starting a worker process, with nothing inherited."""
+
+import io
+import os
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import synapse_decisions_worker
+from synapse_decisions.config.machine import usable_cores
+from synapse_decisions.core.errors import ConfigError, IntegrityError, ModelError
+from synapse_decisions.models.manifest import pin_file
+from synapse_decisions_worker import frames
+
+WORKER_MAIN = Path(synapse_decisions_worker.__file__).with_name("__main__.py")
+_ENVIRONMENT = {
+    "LC_ALL": "C.UTF-8",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "OPENBLAS_NUM_THREADS": "1",
+    # The worker can write nowhere, but torch insists on a cache folder that exists.
+    "TORCHINDUCTOR_CACHE_DIR": "/",
+}
+
+
+def interpreter_sha256(python: str, expected: str | None = None) -> str:
+    """Hash the file that the path resolves to. The path itself is what runs: resolving leaves a virtualenv."""
+    sha256 = pin_file(Path(python).resolve()).sha256
+    if expected not in (None, sha256):
+        raise IntegrityError(
+            f"The interpreter {python} does not match python_sha256. "
+            "If you updated it on purpose, run `synapse-decisions config pin`."
+        )
+    return sha256
+
+
+def spawn_worker(python: str) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(
+            [python, "-I", "-B", str(WORKER_MAIN), str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # A library's message could quote the text being judged.
+            env=_ENVIRONMENT,
+            cwd="/",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise ConfigError(f"Cannot run {python}: {error.strerror}. Check the provider's `python`.") from None
+
+
+def start_message(reads: Iterable[Path], *, threads: int | None = None, cuda: bool = False) -> dict[str, Any]:
+    paths = [str(path.absolute()) for path in reads]
+    return {"op": "start", "reads": paths, "threads": threads or usable_cores(), "cuda": cuda}
+
+
+def run_once(python: str, reads: Iterable[Path], messages: Sequence[dict[str, Any]]) -> list[Any]:
+    """Put set-up work, with no user text in it, to a worker of its own, and return each message's result."""
+    sent = [start_message(reads), *messages]
+    with spawn_worker(python) as process:
+        try:
+            output, _ = process.communicate(
+                b"".join(frames.encode({"id": i, **m}) for i, m in enumerate(sent))
+            )
+        finally:
+            process.kill()
+    stream = io.BytesIO(output)
+    try:
+        replies = {reply["id"]: reply for reply in iter(lambda: frames.read(stream), None)}
+    except frames.FrameError:
+        replies = {}
+    for index in range(len(sent)):
+        if "result" not in replies.get(index, {}):
+            raise ModelError(
+                f"The worker on {python} failed: {replies.get(index, {}).get('error', 'no reply')}."
+            )
+    return [replies[index]["result"] for index in range(1, len(sent))]

@@ -1,0 +1,122 @@
+"""A model folder's `manifest.json`, and checking the folder against it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from synapse_decisions.config.files import open_regular, read_bounded
+from synapse_decisions.config.schema import Sha256
+from synapse_decisions.core.errors import IntegrityError
+from synapse_decisions.core.values import convert, parse_json
+
+MANIFEST = "manifest.json"
+MAX_MANIFEST_BYTES = 256 * 1024
+# A plain name with a data format's suffix: nothing that leaves the folder, and no code or pickle.
+FILE_NAME = r"^[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}\.(safetensors|json|txt|model|md)\Z"
+
+
+class FilePin(Struct, frozen=True, forbid_unknown_fields=True):
+    sha256: Sha256
+    bytes: Annotated[int, Meta(ge=0)]
+
+
+class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    schema: Literal["synapse.local-decision-model/1"]
+    repository: str
+    revision: str
+    license: str
+    files: dict[str, FilePin]
+
+    def to_bytes(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the file that `to_bytes` writes."""
+        return hashlib.sha256(self.to_bytes()).hexdigest()
+
+
+class Differences(Struct, frozen=True):
+    changed: list[str]
+    missing: list[str]
+    extra: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.changed or self.missing or self.extra)
+
+    def __str__(self) -> str:
+        groups = msgspec.structs.asdict(self).items()
+        return "; ".join(f"{kind}: {', '.join(names)}" for kind, names in groups if names)
+
+
+def pin_file(path: Path) -> FilePin:
+    with open_regular(path, IntegrityError) as file:
+        return FilePin(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())  # type: ignore[arg-type]
+
+
+def pin_files(paths: Iterable[Path]) -> dict[str, FilePin]:
+    return {path.name: pin_file(path) for path in sorted(paths)}
+
+
+def read_manifest(folder: Path, expected_sha256: str | None = None) -> tuple[Manifest, str]:
+    """The manifest and its hash. With a pin, the hash is checked before anything is parsed."""
+    path = folder / MANIFEST
+    if not os.path.lexists(path):
+        raise IntegrityError(
+            f"There is no {path}. Make a model folder with `synapse-decisions models import`."
+        )
+    data, _ = read_bounded(path, MAX_MANIFEST_BYTES, IntegrityError)
+    sha256 = hashlib.sha256(data).hexdigest()
+    if expected_sha256 not in (None, sha256):
+        raise IntegrityError(
+            f"{path} does not match its pinned hash. Pull or import the model again; "
+            "if you changed it on purpose, run `synapse-decisions config pin`."
+        )
+    manifest = convert(parse_json(data, str(path), IntegrityError), Manifest, str(path), IntegrityError)
+    for name in manifest.files:
+        if not is_model_file(name):
+            raise IntegrityError(
+                f"{path} lists {name!r}. Only safetensors, JSON and vocabulary files directly inside the "
+                "folder are allowed. Import the model again."
+            )
+    return manifest, sha256
+
+
+def is_model_file(name: str) -> bool:
+    return name != MANIFEST and re.match(FILE_NAME, name) is not None
+
+
+def compare(folder: Path, pins: Mapping[str, FilePin], *, beside: str) -> Differences:
+    """Hash every pinned file. `beside` names the file that holds the pins. A link counts as a change."""
+    try:
+        present = {path.name for path in folder.iterdir()} - {beside, ".DS_Store"}
+    except OSError as error:
+        raise IntegrityError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    return Differences(
+        changed=[name for name, pin in pins.items() if name in present and not _matches(folder / name, pin)],
+        missing=sorted(pins.keys() - present),
+        extra=sorted(present - pins.keys()),
+    )
+
+
+def _matches(path: Path, pin: FilePin) -> bool:
+    return (
+        not path.is_symlink()
+        and path.is_file()
+        and path.stat().st_size == pin.bytes
+        and pin_file(path) == pin
+    )
+
+
+def verify_folder(folder: Path, manifest: Manifest) -> None:
+    if differences := compare(folder, manifest.files, beside=MANIFEST):
+        raise IntegrityError(
+            f"The model in {folder} differs from its manifest ({differences}). "
+            "Delete the folder, then pull or import the model again."
+        )
