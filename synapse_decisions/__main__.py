@@ -1,0 +1,3 @@
+from synapse_decisions.cli.main import main
+
+main()

@@ -1,0 +1,65 @@
+"""`classify`."""
+
+from pathlib import Path
+
+import click
+
+from synapse_decisions.cli.decision_view import echo_decision, echo_plans
+from synapse_decisions.cli.options import INPUT_FILE, Deciding, deciding_options, exit_status, read_text
+from synapse_decisions.cli.terminal import echo_json
+from synapse_decisions.core.request import Request
+
+
+class SourcesInOrder(click.Command):
+    """Notes how --source and --source-file were interleaved, so that results come in the order typed."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, order = self.make_parser(ctx).parse_args(list(args))
+        ctx.meta["source_order"] = [option.name for option in order if option.name in ("texts", "files")]
+        return super().parse_args(ctx, args)
+
+
+@click.command("classify", cls=SourcesInOrder)
+@click.option("--claim", required=True, metavar="TEXT", help="The statement to check.")
+@click.option("--source", "texts", multiple=True, metavar="TEXT", help="A source. Give up to eight in all.")
+@click.option(
+    "--source-file", "files", multiple=True, type=INPUT_FILE, help="A source in a UTF-8 file; - is stdin."
+)
+@click.option("--claim-scope", metavar="ID", help="Where the claim came from. Default: --scope.")
+@click.option("--threshold", type=click.FloatRange(0, 1), help="The probability that an answer needs.")
+@click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
+@deciding_options
+def command(
+    deciding: Deciding,
+    claim: str,
+    texts: tuple[str, ...],
+    files: tuple[Path, ...],
+    claim_scope: str | None,
+    threshold: float | None,
+    dry_run: bool,
+) -> int:
+    """Say whether each source supports the claim, contradicts it, or is insufficient; or abstain."""
+    given = {
+        "texts": (("", text) for text in texts),
+        "files": ((f": {path}", read_text(path)) for path in files),
+    }
+    sources = [next(given[name]) for name in click.get_current_context().meta["source_order"]]
+    if not sources:
+        raise click.UsageError("Give a source, with --source or --source-file.")
+    requests = [
+        Request.classify(text, claim, scope=deciding.scope, claim_scope=claim_scope, threshold=threshold)
+        for _, text in sources
+    ]
+    with deciding.open() as port:
+        if dry_run:
+            echo_plans(
+                [plan for request in requests for plan in port.plan(request)], as_json=deciding.as_json
+            )
+            return 0
+        decisions = port.decide_together(requests)
+    for number, ((origin, _), decision) in enumerate(zip(sources, decisions, strict=True), 1):
+        if deciding.as_json:
+            echo_json(decision)
+        else:
+            echo_decision(decision, title=f"Source {number}{origin}" if len(sources) > 1 else None)
+    return exit_status(decisions)

@@ -1,0 +1,38 @@
+"""Writing to a terminal. Whatever came from a user, a file or a provider stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import click
+import msgspec
+
+# Control characters, and those that reorder the text around them.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def one_line(text: object) -> str:
+    return plain(" ".join(str(text).split()))
+
+
+def echo_json(value: object) -> None:
+    """One line of JSON on stdout."""
+    line = msgspec.json.encode(value).decode()
+    click.echo(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line).encode())
+
+
+def echo_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(Text(plain(name)), overflow="fold") for name in headers), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else plain(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 400  # A pipe gets whole lines, which grep can read.
+    console.print(table)

@@ -1,0 +1,231 @@
+"""`DecisionPort`: one primitive, `submit`, and thin wrappers around it."""
+
+import asyncio
+import dataclasses
+import os
+from collections import deque
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from typing import Self, TypeVar
+
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.provider_file import load_config
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.ledger import Ledger
+from synapse_decisions.core.limits import MAX_CALLS
+from synapse_decisions.core.questions import Question
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import Content
+from synapse_decisions.port.engine import Engine
+from synapse_decisions.port.pipeline import Cache, Operation, Options, Pipeline
+from synapse_decisions.providers.base import Plan
+from synapse_decisions.providers.registry import Route, build_route
+
+T = TypeVar("T")
+READ_AHEAD = 256
+"""How many requests `decide_many` holds at once: enough to find pairs of like length."""
+
+
+class DecisionPort:
+    """Answers questions through one provider alias. It is safe to share between threads and tasks."""
+
+    def __init__(self, engine: Engine, options: Options) -> None:
+        self._engine, self._options = engine, options
+
+    @classmethod
+    def open(
+        cls,
+        alias: str | None = None,
+        *,
+        offline: bool = False,
+        workspace: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Open a provider by alias. Its worker starts with the first request, and stays warm."""
+        environment = Environment.read(offline=offline, workspace=workspace)
+        config = load_config(environment)
+        return cls(Engine(lambda: build_route(alias or config.default_alias, config, environment)), Options())
+
+    def using(self, *, cache: Cache | None = None, ledger: Ledger | None = None) -> Self:
+        """A view of this port, on the same worker, with a cache or a ceiling on hosted spending."""
+        options = dataclasses.replace(
+            self._options,
+            cache=self._options.cache if cache is None else cache,
+            ledger=ledger or self._options.ledger,
+        )
+        return type(self)(self._engine, options)
+
+    @property
+    def alias(self) -> str:
+        return self._engine.route.alias
+
+    @property
+    def hosted(self) -> bool:
+        """Whether any step of this alias would send text off the machine."""
+        return self._engine.route.hosted
+
+    def submit(self, request: Request, *, bulk: bool = False) -> Future[Decision]:
+        """Start one operation. Cancelling the future drops this request alone.
+
+        A bulk request waits for room in the queue, off the clock, and gives way to the others.
+        """
+        return self._submit(request, Operation(bulk=bulk))
+
+    def _submit(self, request: Request, operation: Operation) -> Future[Decision]:
+        async def decide(route: Route) -> Decision:
+            if not isinstance(request, Request):
+                raise InputError("Expected a Request, such as Request.classify(source, claim).")
+            return await Pipeline(request, route, self._options, operation).decide()
+
+        return self._engine.run(decide)
+
+    def plan(self, request: Request) -> list[Plan]:
+        """What each step would score or send, with no call. Missing consent raises `ConsentError`."""
+
+        async def plan(route: Route) -> list[Plan]:
+            return route.plan(request.checked())
+
+        return _wait(self._engine.run(plan))
+
+    def classify(
+        self,
+        source: str,
+        claim: str,
+        *,
+        scope: str | None = None,
+        claim_scope: str | None = None,
+        threshold: float | None = None,
+    ) -> Decision:
+        """Does the source support the claim? The answer is `decision.answers["relation"]`."""
+        request = Request.classify(source, claim, scope=scope, claim_scope=claim_scope, threshold=threshold)
+        return _wait(self.submit(request))
+
+    def ask(
+        self,
+        state: Content,
+        questions: Mapping[str, Question],
+        *,
+        scope: str | None = None,
+        fields: Sequence[str] | None = None,
+    ) -> Decision:
+        """Answer typed questions about one state."""
+        return _wait(self.submit(Request(state, questions, scope, fields=fields)))
+
+    def decide_together(self, requests: Sequence[Request]) -> list[Decision]:
+        """Decide up to eight requests, such as one claim's sources, as one operation with one budget."""
+        if len(requests) > MAX_CALLS:
+            raise InputError(
+                f"One operation takes at most {MAX_CALLS} sources; this has {len(requests)}. "
+                "For more, use `map` or `decide_many`."
+            )
+        for request in requests:
+            self.plan(request)  # Nothing is sent unless all of it may be.
+        operation = Operation()
+        futures = [self._submit(request, operation) for request in requests]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            _cancel(futures)
+
+    def decide_many(self, requests: Iterable[Request]) -> Iterator[Decision]:
+        """Decide any number of requests, lazily and in order, batching their pairs on all cores."""
+        pending: deque[Future[Decision]] = deque()
+        try:
+            for future in self._submit_each(requests):
+                pending.append(future)
+                while pending and (len(pending) >= READ_AHEAD or pending[0].done()):
+                    yield _wait(pending.popleft())
+            while pending:
+                yield _wait(pending.popleft())
+        finally:
+            _cancel(pending)
+
+    def _submit_each(self, requests: Iterable[Request]) -> Iterator[Future[Decision]]:
+        try:
+            for request in requests:
+                yield self.submit(request, bulk=True)
+        except Exception as error:  # noqa: BLE001 - raised again, after the decisions that precede it
+            yield _raising(error)
+
+    async def aclassify(
+        self,
+        source: str,
+        claim: str,
+        *,
+        scope: str | None = None,
+        claim_scope: str | None = None,
+        threshold: float | None = None,
+    ) -> Decision:
+        request = Request.classify(source, claim, scope=scope, claim_scope=claim_scope, threshold=threshold)
+        return await asyncio.wrap_future(self.submit(request))
+
+    async def aask(
+        self,
+        state: Content,
+        questions: Mapping[str, Question],
+        *,
+        scope: str | None = None,
+        fields: Sequence[str] | None = None,
+    ) -> Decision:
+        return await asyncio.wrap_future(self.submit(Request(state, questions, scope, fields=fields)))
+
+    async def adecide_many(
+        self, requests: Iterable[Request] | AsyncIterable[Request]
+    ) -> AsyncIterator[Decision]:
+        pending: deque[Future[Decision]] = deque()
+        try:
+            async for future in self._asubmit_each(requests):
+                pending.append(future)
+                while pending and (len(pending) >= READ_AHEAD or pending[0].done()):
+                    yield await asyncio.wrap_future(pending.popleft())
+            while pending:
+                yield await asyncio.wrap_future(pending.popleft())
+        finally:
+            _cancel(pending)
+
+    async def _asubmit_each(
+        self, requests: Iterable[Request] | AsyncIterable[Request]
+    ) -> AsyncIterator[Future[Decision]]:
+        if isinstance(requests, Iterable):
+            for future in self._submit_each(requests):
+                yield future
+            return
+        try:
+            async for request in requests:
+                yield self.submit(request, bulk=True)
+        except Exception as error:  # noqa: BLE001 - raised again, after the decisions that precede it
+            yield _raising(error)
+
+    def close(self) -> None:
+        """Cancel what is pending and stop the worker, for every view of this port."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await asyncio.to_thread(self.close)
+
+
+def _wait(future: Future[T]) -> T:
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # Ctrl-C must not leave the request running.
+
+
+def _cancel(futures: Iterable[Future[Decision]]) -> None:
+    for future in futures:
+        future.cancel()
+
+
+def _raising(error: Exception) -> Future[Decision]:
+    future: Future[Decision] = Future()
+    future.set_exception(error)
+    return future

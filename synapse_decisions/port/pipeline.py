@@ -1,0 +1,184 @@
+"""One request's way through the port: plan, consent, cache, provider, then judgement."""
+
+import asyncio
+import os
+import random
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from msgspec import structs
+
+from synapse_decisions.core.acceptance import Acceptance, accept
+from synapse_decisions.core.answers import Answer, Decision, Provenance, Reading, Skipped, Step, Usage
+from synapse_decisions.core.errors import ConsentError
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.ledger import Ledger
+from synapse_decisions.core.limits import MAX_OPERATION_MS
+from synapse_decisions.core.request import Request
+from synapse_decisions.providers.base import CallFailed, Provider
+from synapse_decisions.providers.registry import Route
+
+READING_SCHEMA = "synapse.reading/1"
+FIRST_BACKOFF_S = 0.25
+
+
+class Cache(Protocol):
+    """Raw readings by content key. Both methods run on the port's event loop, so they must be quick."""
+
+    def get(self, keys: Sequence[str]) -> Mapping[str, Reading]: ...
+
+    def put(self, readings: Mapping[str, Reading]) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What a port may be handed, beside its providers."""
+
+    cache: Cache | None = None
+    ledger: Ledger | None = None
+
+
+class Operation:
+    """The calls made so far by the requests that share one `classify`, `ask` or bulk row."""
+
+    def __init__(self, *, bulk: bool = False) -> None:
+        self.bulk = bulk
+        self._calls: dict[str, int] = {}
+
+    def refusal(self, route: Route, provider: Provider) -> str | None:
+        profile = provider.profile
+        if self._calls.get(profile.alias, 0) >= profile.max_calls:
+            return f"The operation has used max_calls ({profile.max_calls}) of {profile.alias!r}."
+        if sum(self._calls.values()) >= route.max_calls:
+            return f"The operation has used its max_calls ({route.max_calls})."
+        return None
+
+    def count(self, provider: Provider) -> None:
+        self._calls[provider.profile.alias] = self._calls.get(provider.profile.alias, 0) + 1
+
+
+class Pipeline:
+    """Holds one request's state as it passes down a route."""
+
+    def __init__(self, request: Request, route: Route, options: Options, operation: Operation) -> None:
+        self._request = request.checked()
+        self._route, self._options, self._operation = route, options, operation
+        self._limit_ms = min(request.timeout_ms or MAX_OPERATION_MS, MAX_OPERATION_MS)
+        self._steps: list[Step] = []
+        self._usage = Usage()
+
+    async def decide(self) -> Decision:
+        request, route = self._request, self._route
+        answers: dict[str, Answer] = {}
+        skipped: list[Skipped] = []
+        for provider in route.providers:
+            try:
+                provider.plan(request)
+            except ConsentError as refusal:
+                if not answers and provider is route.providers[-1]:
+                    raise
+                skipped.append(Skipped(provider.profile.alias, str(refusal)))
+                continue
+            answers |= await self._consult(provider, request)
+            doubtful = {n: q for n, q in request.questions.items() if answers[n].reason in route.escalate_on}
+            if not doubtful:
+                break
+            request = structs.replace(request, questions=doubtful)
+        return Decision(
+            id=os.urandom(16).hex(),
+            answers={name: answers[name] for name in self._request.questions},
+            provenance=Provenance(self._request.input_sha256(), tuple(self._steps), tuple(skipped)),
+            usage=structs.replace(self._usage, latency_ms=round(self._usage.latency_ms, 1)),
+        )
+
+    async def _consult(self, provider: Provider, request: Request) -> dict[str, Answer]:
+        cached: dict[str, Reading] = {}
+        try:
+            steps = {name: await provider.identify(question) for name, question in request.questions.items()}
+        except CallFailed as failure:
+            profile = provider.profile
+            steps = dict.fromkeys(request.questions, Step(profile.alias, profile.kind, profile.execution))
+            readings = _failed(request, failure)
+        else:
+            keys = self._cache_keys(request, steps)
+            cached = self._recall(keys)
+            missing = {name: question for name, question in request.questions.items() if name not in cached}
+            readings = (
+                await self._call(provider, structs.replace(request, questions=missing)) if missing else {}
+            )
+            self._remember(keys, readings)
+        return {
+            name: self._judge(name, reading, steps[name], provider, cached=name in cached)
+            for name, reading in (cached | readings).items()
+        }
+
+    def _cache_keys(self, request: Request, steps: Mapping[str, Step]) -> dict[str, str]:
+        if self._options.cache is None:
+            return {}
+        state = digest(request.state)
+        return {
+            name: digest([READING_SCHEMA, steps[name], state, question.as_asked()])
+            for name, question in request.questions.items()
+        }
+
+    def _recall(self, keys: Mapping[str, str]) -> dict[str, Reading]:
+        found = {} if self._options.cache is None else self._options.cache.get(list(keys.values()))
+        return {name: found[key] for name, key in keys.items() if key in found}
+
+    def _remember(self, keys: Mapping[str, str], readings: Mapping[str, Reading]) -> None:
+        if self._options.cache is not None and readings:
+            self._options.cache.put({keys[name]: r for name, r in readings.items() if not r.failed})
+
+    async def _call(self, provider: Provider, request: Request) -> dict[str, Reading]:
+        """Call, and retry what may be retried while calls and time remain."""
+        backoff_s = FIRST_BACKOFF_S
+        while True:
+            try:
+                return await self._call_once(provider, request)
+            except CallFailed as failure:
+                if failure.retry_after_s is None or self._operation.refusal(self._route, provider):
+                    return _failed(request, failure)
+                wait_s = failure.retry_after_s or backoff_s * random.uniform(0.75, 1)
+                if wait_s >= self._seconds_left():
+                    return _failed(request, failure)
+                await asyncio.sleep(wait_s)
+                self._usage += Usage(latency_ms=wait_s * 1000)
+                backoff_s *= 2
+
+    async def _call_once(self, provider: Provider, request: Request) -> dict[str, Reading]:
+        timeout_s = min(provider.profile.timeout_ms / 1000, self._seconds_left())
+        if timeout_s <= 0:
+            raise CallFailed("timeout", f"The operation has used its {self._limit_ms} ms.")
+        hosted = provider.profile.execution == "hosted"
+        ledger = self._options.ledger if hosted else None
+        estimate = provider.plan(request).estimate if ledger else Usage()
+        if refusal := self._operation.refusal(self._route, provider) or (ledger and ledger.reserve(estimate)):
+            raise CallFailed("budget_exhausted", refusal)
+        self._operation.count(provider)
+        started = time.monotonic()
+        try:
+            reply = await provider.call(request, timeout_s=timeout_s, bulk=self._operation.bulk)
+        except CallFailed:
+            # A failed call may still have been billed, so its reservation stays spent.
+            self._usage += Usage(calls=1, latency_ms=min(time.monotonic() - started, timeout_s) * 1000)
+            raise
+        if ledger:
+            ledger.settle(estimate, reply.usage)
+        self._usage += reply.usage
+        return reply.readings
+
+    def _seconds_left(self) -> float:
+        return (self._limit_ms - self._usage.latency_ms) / 1000
+
+    def _judge(self, name: str, reading: Reading, step: Step, provider: Provider, *, cached: bool) -> Answer:
+        question = self._request.questions[name]
+        if step not in self._steps:
+            self._steps.append(step)
+        acceptance = Acceptance.of(question, provider.profile.threshold)
+        return accept(question, reading, acceptance, cached=cached, step=self._steps.index(step))
+
+
+def _failed(request: Request, failure: CallFailed) -> dict[str, Reading]:
+    return dict.fromkeys(request.questions, Reading(reason=failure.reason, detail=failure.detail))

@@ -1,0 +1,1 @@
+"""What answers questions. Each provider meets the protocol in `base`."""

@@ -1,0 +1,69 @@
+"""The one seam between the port and whatever answers."""
+
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from synapse_decisions.core.answers import Execution, Reading, Reason, Step, Usage
+from synapse_decisions.core.questions import Question
+from synapse_decisions.core.request import Request
+
+
+class Profile(Struct, frozen=True):
+    """What the port needs to know of a provider, whatever its kind."""
+
+    alias: str
+    kind: str
+    execution: Execution
+    threshold: float | None
+    timeout_ms: int
+    max_calls: int
+
+
+class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What one call would do. Making a plan reads no key, loads no model and sends nothing."""
+
+    provider: str
+    execution: Execution
+    estimate: Usage
+    pairs: int = 0
+    """How many pairs a local model would score."""
+    url: str | None = None
+    body: dict[str, Any] | None = None
+    """Exactly what a hosted provider would be sent."""
+
+
+class Reply(Struct, frozen=True):
+    readings: dict[str, Reading]
+    """One for each question asked."""
+    usage: Usage
+    """Its `latency_ms` counts against the operation, so it leaves out loading and a bulk row's wait."""
+
+
+class CallFailed(Exception):
+    """No question could be judged. The port turns this into abstentions, so `detail` holds no text."""
+
+    def __init__(self, reason: Reason, detail: str, *, retry_after_s: float | None = None) -> None:
+        """`retry_after_s` is None when trying again is pointless, and 0 when no wait was asked for."""
+        super().__init__(detail)
+        self.reason: Reason = reason
+        self.detail = detail
+        self.retry_after_s = retry_after_s
+
+
+class Provider(Protocol):
+    """Every method runs on the port's own event loop, and gets requests that are already checked."""
+
+    @property
+    def profile(self) -> Profile: ...
+
+    def plan(self, request: Request) -> Plan:
+        """Raise `InputError` for a request that is too large, and `ConsentError` if it may not be sent."""
+
+    async def identify(self, question: Question) -> Step:
+        """The pins of the model that would answer this. It may take long: no clock is running."""
+
+    async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
+        """Make one call, with no retry, or raise `CallFailed`."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The local provider: an NLI model in an isolated worker."""

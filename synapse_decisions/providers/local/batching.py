@@ -1,0 +1,96 @@
+"""Choosing which waiting pairs run next. Nothing here touches a worker."""
+
+import asyncio
+from bisect import bisect_left, bisect_right
+from collections import deque
+from dataclasses import dataclass, field
+
+from synapse_decisions.models.home import ModelRef
+
+Pair = tuple[str, str | None]
+"""A premise and a hypothesis, or one text to embed."""
+
+MAX_BATCH_TOKENS = 256
+MAX_PADDING = 0.12
+"""A pair joins a batch only if at most this share of its row would be padding."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    """Pairs share a batch only within a lane."""
+
+    op: str
+    model: ModelRef
+    rubric: str
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    """The pairs of one call."""
+
+    lane: Lane
+    bulk: bool
+    done: asyncio.Future[None]
+    outputs: dict[int, list[float]] = field(default_factory=dict)
+    size: int = 0
+    waiting: list["Item"] = field(default_factory=list)
+    """Shortest first."""
+    running_s: float = 0.0
+    limit_s: float = float("inf")
+    """For bulk work, whose wait is off the clock: the most time that its batches may take."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Item:
+    job: Job
+    index: int
+    pair: Pair
+    tokens: int
+
+
+class Queue:
+    """Interactive jobs take turns, a batch each. Bulk jobs go in order, and get every other batch."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[bool, deque[Job]] = {False: deque(), True: deque()}
+        self._bulk_turn = False
+
+    def add(self, job: Job) -> None:
+        job.waiting.sort(key=lambda item: item.tokens)
+        self._jobs[job.bulk].append(job)
+
+    def remove(self, job: Job) -> None:
+        if job in self._jobs[job.bulk]:
+            self._jobs[job.bulk].remove(job)
+
+    def take(self) -> list[Item]:
+        """The next job's longest pair, with as many others of like length as the batch holds."""
+        interactive, bulk = self._jobs[False], self._jobs[True]
+        jobs = bulk if bulk and (self._bulk_turn or not interactive) else interactive
+        if not jobs:
+            return []
+        self._bulk_turn = jobs is interactive
+        first = jobs[0]
+        width = first.waiting[-1].tokens
+        # Every row is padded to the longest, so the sum of the lengths would understate the cost.
+        room = max(1, MAX_BATCH_TOKENS // width)
+        batch: list[Item] = []
+        for job in (first, *(job for job in (*interactive, *bulk) if job is not first)):
+            if job.lane == first.lane:
+                batch += _take_like(job, width, room - len(batch))
+                if not job.waiting:
+                    self.remove(job)
+            if len(batch) == room:
+                break
+        if first.waiting and not first.bulk:
+            interactive.rotate(-1)
+        return batch
+
+
+def _take_like(job: Job, width: int, room: int) -> list[Item]:
+    end = bisect_right(job.waiting, width, key=lambda item: item.tokens)
+    start = bisect_left(job.waiting, width * (1 - MAX_PADDING), key=lambda item: item.tokens)
+    start = max(start, end - room)
+    taken = job.waiting[start:end]
+    del job.waiting[start:end]
+    return taken

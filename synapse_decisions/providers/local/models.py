@@ -1,0 +1,71 @@
+"""The models as one call sees them: texts in, numbers out, with the bounds on every pair enforced."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from synapse_decisions.core.limits import MAX_TEXT_BYTES
+from synapse_decisions.models.home import ModelRef
+from synapse_decisions.providers.local.batching import Lane, Pair
+from synapse_decisions.providers.local.scheduler import Call, Size
+from synapse_decisions.providers.local.supervisor import Supervisor
+
+MAX_UNREAD_PREMISE = 0.2
+"""A stray unknown character in a long source is harmless. In a hypothesis, one can change the meaning."""
+
+
+class TooLong(Exception):
+    """A pair is past its bounds. The message gives the sizes. Nothing is ever cut to fit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    logits: dict[str, float]
+    """By relation. A two-class model has no `contradicts`."""
+    unread: str | None
+    """Why this must not be accepted, if the tokenizer could not read enough of the pair."""
+
+
+class Models:
+    def __init__(self, supervisor: Supervisor, call: Call, rubric: str) -> None:
+        self._supervisor, self._call, self._rubric = supervisor, call, rubric
+        self.roles = supervisor.roles
+
+    async def score(self, ref: ModelRef, pairs: Sequence[tuple[str, str]]) -> list[Scored]:
+        relations = (await self._supervisor.model(ref)).checkpoint.relations()
+        rows, sizes = await self._run(Lane("score", ref, self._rubric), pairs)
+        return [
+            Scored(dict(zip(relations, row, strict=True)), _unread(size))
+            for row, size in zip(rows, sizes, strict=True)
+        ]
+
+    async def embed(self, ref: ModelRef, texts: Sequence[str]) -> list[list[float]]:
+        """A unit vector for each text."""
+        rows, _ = await self._run(Lane("embed", ref, self._rubric), [(text, None) for text in texts])
+        return rows
+
+    async def _run(self, lane: Lane, pairs: Sequence[Pair]) -> tuple[list[list[float]], list[Size]]:
+        longest = max((len(text.encode()) for pair in pairs for text in pair if text), default=0)
+        if longest > MAX_TEXT_BYTES:
+            raise TooLong(f"A text has {longest:,} bytes; the limit is {MAX_TEXT_BYTES:,}.")
+        limit = (await self._supervisor.model(lane.model)).checkpoint.max_tokens
+        sizes = await self._call.count(lane, pairs)
+        tokens = max((size.tokens for size in sizes), default=0)
+        if tokens > limit:
+            raise TooLong(
+                f"The text and its claim or question come to {tokens:,} tokens; the limit is {limit}."
+            )
+        return await self._call.run(lane, pairs, sizes), sizes
+
+
+def _unread(size: Size) -> str | None:
+    if size.premise_unread > MAX_UNREAD_PREMISE:
+        share, side = size.premise_unread, "text"
+    elif size.hypothesis_unread > 0:
+        share, side = size.hypothesis_unread, "claim or question"
+    else:
+        return None
+    return (
+        f"The model cannot read {math.ceil(share * 100)}% of the {side}. "
+        "Try a model that knows its script, such as local-multilingual."
+    )

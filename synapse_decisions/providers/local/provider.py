@@ -1,0 +1,78 @@
+"""The local provider: questions become pairs, and the worker scores them."""
+
+import asyncio
+
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.schema import BuiltinEntry, LocalEntry
+from synapse_decisions.core.answers import Reading, Step, Usage
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.questions import Question, Relation
+from synapse_decisions.core.request import Request
+from synapse_decisions.models.home import Home
+from synapse_decisions.providers.base import Plan, Profile, Reply
+from synapse_decisions.providers.local import relation
+from synapse_decisions.providers.local.models import Models, TooLong
+from synapse_decisions.providers.local.scheduler import Call, Scheduler
+from synapse_decisions.providers.local.supervisor import Supervisor
+
+RELATION_RUBRIC = digest(relation.RUBRIC)
+
+
+class LocalProvider:
+    def __init__(self, alias: str, entry: LocalEntry | BuiltinEntry, environment: Environment) -> None:
+        self.profile = Profile(
+            alias, "local_nli", "local", entry.threshold, entry.timeout_ms, entry.max_calls
+        )
+        self._max_pairs = entry.max_pairs
+        self._supervisor = Supervisor(alias, entry, Home(environment.home).roles(entry), environment)
+        self._scheduler = Scheduler(self._supervisor, watchdog_s=entry.timeout_ms / 1000)
+
+    def plan(self, request: Request) -> Plan:
+        pairs = len(request.questions)
+        if pairs > self._max_pairs:
+            raise InputError(
+                f"This request needs {pairs:,} pairs, and {self.profile.alias!r} allows {self._max_pairs:,} "
+                "a call. Ask fewer questions at once, or raise the provider's max_pairs."
+            )
+        return Plan(provider=self.profile.alias, execution="local", estimate=Usage(calls=1), pairs=pairs)
+
+    async def identify(self, question: Question) -> Step:
+        model = await self._supervisor.model(self._supervisor.roles.evidence)
+        return Step(
+            provider=self.profile.alias,
+            kind=self.profile.kind,
+            execution="local",
+            model=model.manifest.repository,
+            revision=model.manifest.revision,
+            manifest_sha256=model.ref.manifest_sha256,
+            graph_sha256=model.graph.sha256 if model.graph else None,
+            python_sha256=self._supervisor.python_sha256,
+            rubric_sha256=RELATION_RUBRIC,
+            precision=model.graph.precision if model.graph else "fp32",
+            runtime=model.runtime,
+        )
+
+    async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
+        call = Call(self._scheduler, timeout_s, bulk=bulk)
+        tasks = [asyncio.create_task(self._read(call, request, q)) for q in request.questions.values()]
+        try:
+            readings = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+        usage = Usage(calls=1, input_tokens=call.tokens, latency_ms=call.elapsed_s * 1000)
+        return Reply(dict(zip(request.questions, readings, strict=True)), usage)
+
+    async def _read(self, call: Call, request: Request, question: Question) -> Reading:
+        assert isinstance(question, Relation)
+        assert isinstance(request.state, str)
+        try:
+            return await relation.read_relation(
+                Models(self._supervisor, call, RELATION_RUBRIC), request.state, question
+            )
+        except TooLong as error:
+            return Reading(reason="input_too_long", detail=f"{error} Nothing was cut: pass a shorter text.")
+
+    async def close(self) -> None:
+        self._supervisor.close()

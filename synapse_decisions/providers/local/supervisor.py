@@ -1,0 +1,175 @@
+"""Keeping a worker alive and its models loaded. Every start checks every hash again."""
+
+import asyncio
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.machine import cpu_features, usable_cores
+from synapse_decisions.config.schema import LocalEntry, LocalSettings
+from synapse_decisions.core.errors import ConfigError, ModelError, missing_extra
+from synapse_decisions.models import compiler
+from synapse_decisions.models.checkpoint import COMPILED_TYPES, Checkpoint, Task, read_checkpoint
+from synapse_decisions.models.graphs import Graph, Recipe, verify_graph
+from synapse_decisions.models.home import Home, ModelRef, Roles
+from synapse_decisions.models.jobs import Compile, Download, run_job
+from synapse_decisions.models.launch import interpreter_sha256, start_message
+from synapse_decisions.models.manifest import Manifest, read_manifest, verify_folder
+from synapse_decisions.providers.local.clock import Clock
+from synapse_decisions.providers.local.process import WorkerError, WorkerProcess
+
+LOAD_LIMIT_S = 120
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Model:
+    """A checked model, and the worker that holds it."""
+
+    ref: ModelRef
+    manifest: Manifest
+    checkpoint: Checkpoint
+    runtime: str
+    graph: Graph | None
+    graph_dir: Path | None
+    worker: WorkerProcess
+
+
+class Supervisor:
+    def __init__(self, alias: str, entry: LocalSettings, roles: Roles, environment: Environment) -> None:
+        self._alias, self._entry, self._offline = alias, entry, environment.offline
+        self._home = Home(environment.home)
+        self.roles = roles
+        self.threads = entry.threads or usable_cores()
+        self.python = entry.python if isinstance(entry, LocalEntry) else sys.executable
+        self.python_sha256: str | None = None
+        self.clock = Clock()
+        self._worker: WorkerProcess | None = None
+        self._loads: dict[ModelRef, asyncio.Task[Model]] = {}
+        self._loading = asyncio.Lock()
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    async def model(self, ref: ModelRef) -> Model:
+        """The model in a live worker. Callers share one load, which none of them can cancel."""
+        load = self._loads.get(ref)
+        if load is not None and load.done():
+            if not load.cancelled() and load.exception() is None and load.result().worker.alive:
+                return load.result()
+            load = None
+        if load is None:
+            load = self._loads[ref] = asyncio.create_task(self._load_alone(ref))
+            load.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(load)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.kill("was closed")
+        if self._scratch:
+            self._scratch.cleanup()
+
+    async def _load_alone(self, ref: ModelRef) -> Model:
+        with self.clock.paused():
+            async with self._loading:
+                return await self._load(ref)
+
+    async def _load(self, ref: ModelRef) -> Model:
+        await self._fetch(ref)
+        manifest, _ = read_manifest(ref.folder, ref.manifest_sha256)
+        worker = await self._live_worker()
+        # The worker imports its libraries while the files are hashed. It reads none until they pass.
+        if self._entry.backend != "torch":
+            worker.send({"op": "runtime", "backend": "onnx"})
+        await asyncio.to_thread(verify_folder, ref.folder, manifest)
+        checkpoint = read_checkpoint(ref.folder)
+        task: Task = "embedding" if ref == self.roles.embedding else "nli"
+        if task == "nli":
+            checkpoint.relations()
+        backend = self._backend(manifest, checkpoint, task)
+        runtime = await self._runtime(worker, backend, checkpoint)
+        named = {"model": ref.manifest_sha256, "model_dir": str(ref.folder)}
+        tokenizer = worker.send({"op": "load_tokenizer", **named})
+        graph = graph_dir = None
+        if backend == "onnx":
+            recipe = Recipe(
+                ref.manifest_sha256, task, compiler.VERSION, runtime, cpu_features(), self._entry.precision
+            )
+            graph_dir = await self._compiled(ref, recipe)
+            graph = await asyncio.to_thread(verify_graph, graph_dir)
+        load = {"op": "load", "backend": backend, "graph_dir": str(graph_dir), "device": self._entry.device}
+        try:
+            await self._setup(worker, tokenizer)
+            await self._setup(worker, worker.send(load | named))
+        except WorkerError as error:
+            raise ModelError(
+                f"The worker cannot load {ref.folder}: {error.words}. Check the model's files."
+            ) from None
+        return Model(ref, manifest, checkpoint, runtime, graph, graph_dir, worker)
+
+    async def _fetch(self, ref: ModelRef) -> None:
+        if ref.catalogue_name is None or ref.folder.exists():
+            return
+        if self._offline:
+            raise ModelError(
+                f"The model {ref.catalogue_name} is not installed, and offline mode forbids a download. "
+                f"Run `synapse-decisions models pull {self._alias}`, or `models import` a copy."
+            )
+        self._home.require_writable(self._home.models)
+        await run_job(Download(ref.catalogue_name, str(ref.folder)))
+
+    async def _live_worker(self) -> WorkerProcess:
+        if self._worker is None or not self._worker.alive:
+            pinned = self._entry.python_sha256 if isinstance(self._entry, LocalEntry) else None
+            self.python_sha256 = interpreter_sha256(self.python, pinned)
+            self._worker = await WorkerProcess.spawn(self.python)
+            # The sandbox is fixed at the start, so it must cover models that are fetched later.
+            reads = [self._home.models if ref.catalogue_name else ref.folder for ref in self.roles.all()]
+            reads += [self._home.compiled, self._graph_root()]
+            self._worker.send(start_message(reads, threads=self.threads, cuda=self._entry.device != "cpu"))
+        return self._worker
+
+    def _graph_root(self) -> Path:
+        """Where new graphs go. A read-only home that lacks one for this CPU compiles for this process only."""
+        if self._home.make_writable(self._home.compiled):
+            return self._home.compiled
+        try:
+            self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="synapse-graphs-")
+        except OSError:
+            return self._home.compiled
+        return Path(self._scratch.name)
+
+    async def _compiled(self, ref: ModelRef, recipe: Recipe) -> Path:
+        folder = self._home.compiled / recipe.folder_name
+        if not folder.exists():
+            folder = self._graph_root() / recipe.folder_name
+        if not folder.exists():
+            await run_job(Compile(str(ref.folder), str(folder), recipe, self.python))
+        return folder
+
+    def _backend(self, manifest: Manifest, checkpoint: Checkpoint, task: Task) -> Literal["onnx", "torch"]:
+        entry = self._entry
+        if task == "embedding" or entry.backend == "onnx":
+            return "onnx"
+        compiles = checkpoint.model_type in COMPILED_TYPES and "model.safetensors" in manifest.files
+        return "onnx" if entry.backend == "auto" and entry.device == "cpu" and compiles else "torch"
+
+    async def _runtime(self, worker: WorkerProcess, backend: str, checkpoint: Checkpoint) -> str:
+        try:
+            return str(await self._setup(worker, worker.send({"op": "runtime", "backend": backend})))
+        except WorkerError as error:
+            if backend == "torch" and error.words.startswith("ModuleNotFoundError"):
+                raise missing_extra(
+                    "torch", f"Running this {checkpoint.model_type} model on {self.python}"
+                ) from None
+            raise ConfigError(
+                f"The worker's interpreter {self.python} cannot import its libraries ({error.words}). It runs "
+                "isolated, so install them in its own virtualenv: see config-examples/worker-requirements.txt."
+            ) from None
+
+    @staticmethod
+    async def _setup(worker: WorkerProcess, reply: asyncio.Future[Any]) -> Any:
+        await asyncio.wait([reply], timeout=LOAD_LIMIT_S)
+        if not reply.done():
+            worker.kill(f"took over {LOAD_LIMIT_S} s to load, and was killed", "timeout")
+        return reply.result()

@@ -1,0 +1,1 @@
+"""Setting a machine up: pulling models, pinning the provider file and diagnosing it."""
