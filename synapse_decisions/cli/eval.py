@@ -1,0 +1,156 @@
+"""`eval`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from synapse_decisions.cli.options import NOT_JUDGED, json_option, offline_option, workspace_option
+from synapse_decisions.cli.terminal import echo_json, echo_table, one_line
+from synapse_decisions.config.files import atomic_write
+from synapse_decisions.evaluation import tables
+from synapse_decisions.evaluation.api import evaluate
+from synapse_decisions.evaluation.labelled import Fields, load_labelled
+from synapse_decisions.evaluation.metrics import Figure
+from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report
+from synapse_decisions.port.api import DecisionPort
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("eval")
+@click.argument("file", type=FILE)
+@click.option("--provider", "providers", multiple=True, metavar="ALIAS", help="Who answers. Repeatable.")
+@click.option("--decisions", multiple=True, type=FILE, help="Score saved JSONL, with no model. Repeatable.")
+@click.option("--questions", type=FILE, help="For typed rows. Default: NAME.question.json beside FILE.")
+@click.option("--question", metavar="ID", help="Which of several questions the labels are for.")
+@click.option("--project", metavar="A,B", default="state", help="What typed questions see. Default: state.")
+@click.option("--source-field", metavar="F", default="source", show_default=True)
+@click.option("--claim-field", metavar="F", default="claim", show_default=True)
+@click.option("--label-field", metavar="F", default="label", show_default=True)
+@click.option("--id-field", metavar="F", help="Default: id, where there is one.")
+@click.option("--family-field", metavar="F", help="Groups related rows. Default: family, else the source.")
+@click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
+@click.option("--encoding", metavar="NAME", default="utf-8", show_default=True)
+@click.option("--held-out", is_flag=True, help="Score only the held-out families.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Score only the first N rows.")
+@click.option(
+    "--target",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=DEFAULT_TARGET,
+    show_default=True,
+    help="The accuracy among accepted answers to find a threshold for.",
+)
+@click.option(
+    "--save-decisions",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write ALIAS.jsonl here for each provider, for --decisions.",
+)
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report with plots.")
+@click.option(
+    "--scope", metavar="ID", help="Your name for where the text came from. Hosted providers need it."
+)
+@offline_option
+@workspace_option
+@json_option
+def command(
+    *,
+    file: Path,
+    providers: tuple[str, ...],
+    decisions: tuple[Path, ...],
+    questions: Path | None,
+    question: str | None,
+    project: str,
+    source_field: str,
+    claim_field: str,
+    label_field: str,
+    id_field: str | None,
+    family_field: str | None,
+    sheet: str | None,
+    encoding: str,
+    held_out: bool,
+    limit: int | None,
+    target: float,
+    save_decisions: Path | None,
+    html: Path | None,
+    scope: str | None,
+    offline: bool,
+    workspace: Path | None,
+    as_json: bool,
+) -> int:
+    """Score providers side by side on a labelled CSV, TSV, JSONL or xlsx file.
+
+    A row holds a source, a claim and a label; or, with questions, a state and a label.
+    """
+    if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
+        raise click.BadParameter(
+            "Give a name that ends in .html, in a folder that exists.", param_hint="--html"
+        )
+    fields = Fields(
+        source=source_field,
+        claim=claim_field,
+        state=[name.strip() for name in project.split(",")],
+        label=label_field,
+        id=id_field,
+        family=family_field,
+    )
+    labelled = load_labelled(
+        file, questions, question_id=question, fields=fields, scope=scope, sheet=sheet, encoding=encoding
+    ).subset(held_out=held_out, limit=limit)
+    total = len(labelled.rows) * (len(providers) or not decisions)
+    with click.progressbar(
+        length=total, show_pos=True, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
+    ) as bar:
+        report = evaluate(
+            labelled,
+            providers,
+            decisions=decisions,
+            save=save_decisions,
+            target=target,
+            open_port=lambda alias: DecisionPort.open(alias, offline=offline, workspace=workspace),
+            on_row=lambda: bar.update(1),
+        )
+    if as_json:
+        echo_json(report)
+    else:
+        _echo_report(report)
+    if html:
+        from synapse_decisions.evaluation.html import render_html
+
+        with atomic_write(html) as page:
+            page.write(render_html(report).encode())
+    return 0 if report.judged else NOT_JUDGED
+
+
+def _echo_report(report: Report) -> None:
+    data = report.data
+    click.echo(
+        one_line(
+            f"{data.name}: {data.rows:,} rows in {data.families:,} families; {data.held_out_rows:,} rows "
+            "are held out. In brackets: 95% intervals, by family."
+        )
+    )
+    _echo(tables.summary(report))
+    if data.training_rows and data.held_out_rows:
+        _echo(tables.summary(report, held_out=True))
+    for result in report.results:
+        if not result.baseline:
+            _echo(tables.confusion(report, result))
+    for table in (*tables.slices(report), tables.timing(report)):
+        _echo(table, intervals=False)
+    if lines := list(tables.thresholds(report)):
+        click.secho(
+            f"\nThresholds for {report.target * 100:g}% accepted accuracy, from training rows", bold=True
+        )
+        click.echo("\n".join(map(one_line, lines)))
+    for remark in tables.remarks(report):
+        click.secho(f"\n{one_line(remark)}", fg="yellow")
+
+
+def _echo(table: tables.Table, *, intervals: bool = True) -> None:
+    if table.rows:
+        click.secho(f"\n{one_line(table.title)}", bold=True)
+        echo_table(
+            table.headers,
+            ([c.text(interval=intervals) if isinstance(c, Figure) else c for c in row] for row in table.rows),
+        )

@@ -1,0 +1,1 @@
+"""Scoring providers on labelled rows."""

@@ -1,0 +1,221 @@
+"""Labelled rows: reading them from a file, and splitting them by family."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from msgspec import Struct, structs
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.projection import project, select
+from synapse_decisions.core.questions import RELATIONS, Noul, Question, Relation
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import is_blank
+from synapse_decisions.evaluation.labels import NOT_SUPPORTED, LabelReader, key_of
+from synapse_decisions.inputs.questions import load_questions
+from synapse_decisions.inputs.records import Record, Source, read_records
+
+Questions: TypeAlias = str | os.PathLike[str] | Mapping[str, Question]
+
+_HASH = re.compile("[0-9a-f]{10,}")  # Shorter names, such as 12 or 2024, are not evenly spread.
+
+
+def is_training(family: str) -> bool:
+    """About half of all families train, and the rest are held out, whatever file they are in."""
+    return (family if _HASH.fullmatch(family) else digest(family))[0] in "01234567"
+
+
+class Fields(Struct, frozen=True, kw_only=True):
+    """Where a file keeps each part of a row."""
+
+    source: str = "source"
+    claim: str = "claim"
+    state: Sequence[str] = ("state",)
+    """The fields that typed questions see."""
+    label: str = "label"
+    id: str | None = None
+    """By default `id`, where there is one."""
+    family: str | None = None
+    """By default `family`. Without one, rows with the same source or state are one family."""
+
+
+class Row(Struct, frozen=True, kw_only=True):
+    index: int
+    """Its place among the file's records, as in a `map` export."""
+    id: str | None
+    family: str
+    language: str | None
+    variant: str | None
+    request: Request
+    """It asks one question."""
+    gold: str
+    """The key of the right answer, or `not_supported`."""
+    sha256: str
+    """Of the state and the question as asked. A decision about this row has it as `input_sha256`."""
+
+    @property
+    def question(self) -> Question:
+        return next(iter(self.request.questions.values()))
+
+    @property
+    def training(self) -> bool:
+        return is_training(self.family)
+
+
+class Labelled(Struct, frozen=True, kw_only=True):
+    name: str
+    question_id: str
+    labels: tuple[str, ...]
+    rows: Sequence[Row]
+    unlabelled: int = 0
+    """How many records were left out because their label is blank."""
+    other_questions: Mapping[str, Question] = {}
+    """The rest of the questions file, which a saved run may have asked as well."""
+
+    @property
+    def positive(self) -> str | None:
+        """The label that it is costly to give wrongly, if the question has one."""
+        question = self.rows[0].question
+        return self.labels[0] if isinstance(question, Relation | Noul) else None
+
+    @property
+    def sha256(self) -> str:
+        return digest([[row.sha256, row.gold, row.family, row.language, row.variant] for row in self.rows])
+
+    def label_for(self, key: str) -> str:
+        """The label that an answer's key counts as."""
+        return key if key in self.labels else NOT_SUPPORTED
+
+    def subset(self, *, held_out: bool = False, limit: int | None = None) -> Self:
+        """The first rows, of held-out families only if asked."""
+        if limit is not None and limit < 1:
+            raise InputError("The limit must be at least 1.")
+        rows = [row for row in self.rows if not (held_out and row.training)][:limit]
+        if not rows:
+            raise InputError(f"No family of {self.name} is held out. Label more rows, or score them all.")
+        return structs.replace(self, rows=rows)
+
+
+def load_labelled(
+    source: Source,
+    questions: Questions | None = None,
+    *,
+    question_id: str | None = None,
+    fields: Fields | None = None,
+    scope: str | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+) -> Labelled:
+    """Read evidence rows, or typed rows if there are `questions` or a sibling `NAME.question.json`."""
+    fields = fields or Fields()
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    name = path.name if path else "the records"
+    if questions is None and path and (fields.source, fields.claim) == ("source", "claim"):
+        questions = _sibling(path)
+    asked = dict(load_questions(questions) if isinstance(questions, str | os.PathLike) else questions or {})
+    question_id = _chosen(list(asked) or ["relation"], question_id)
+    reader = _RowReader(question_id, asked.pop(question_id, None), fields, scope)
+    rows, unlabelled = [], 0
+    for record in read_records(
+        source, reader.required, optional=reader.optional, sheet=sheet, encoding=encoding
+    ):
+        try:
+            row = reader.read(record)
+        except InputError as error:
+            raise InputError(f"Line {record.line} of {name}: {error}") from None
+        if row is None:
+            unlabelled += 1
+        else:
+            rows.append(row)
+    if not rows:
+        raise InputError(f"There are no labelled rows in {name}. Fill in the field {fields.label!r}.")
+    return Labelled(
+        name=name,
+        question_id=question_id,
+        labels=_labels(rows, name),
+        rows=rows,
+        unlabelled=unlabelled,
+        other_questions=asked,
+    )
+
+
+def _sibling(path: Path) -> Path | None:
+    candidates = (path.with_name(f"{stem}.question.json") for stem in (path.stem, path.name.split(".")[0]))
+    return next(filter(Path.is_file, candidates), None)
+
+
+def _chosen(ids: list[str], question_id: str | None) -> str:
+    if question_id is None and len(ids) == 1:
+        return ids[0]
+    if question_id is None or question_id not in ids:
+        raise InputError(f"Name the question that the labels are for, with --question: {', '.join(ids)}.")
+    return question_id
+
+
+def _labels(rows: list[Row], name: str) -> tuple[str, ...]:
+    given = {row.gold for row in rows}
+    if not isinstance(rows[0].question, Relation) or NOT_SUPPORTED not in given:
+        return rows[0].question.keys
+    if finer := sorted(given.intersection(RELATIONS[1:])):
+        raise InputError(
+            f"The labels in {name} mix {NOT_SUPPORTED} (or no) with {' and '.join(finer)}. "
+            f"Use either {', '.join(RELATIONS)}, or just supports and {NOT_SUPPORTED}."
+        )
+    return ("supports", NOT_SUPPORTED)
+
+
+class _RowReader:
+    """Turns records into rows. Without a question, they are evidence rows."""
+
+    def __init__(self, name: str, question: Question | None, fields: Fields, scope: str | None) -> None:
+        self._name, self._question, self._fields, self._scope = name, question, fields, scope
+        self._labels = LabelReader(question or Relation("any claim"))
+        texts = [*fields.state] if question else [fields.source, fields.claim]
+        if fields.label in texts:
+            raise InputError(f"The field {fields.label!r} holds the label, so a provider must not see it.")
+        self.required = [*texts, fields.label, *filter(None, (fields.id, fields.family))]
+        extras = ("id", "family", "language", "variant", "instructions")
+        self.optional = [field for field in extras if field not in self.required]
+
+    def read(self, record: Record) -> Row | None:
+        """None for a record that has no label."""
+        if record.error:
+            raise InputError(record.error)
+        values, fields = record.values, self._fields
+        label = select(values, fields.label)
+        if is_blank(label):
+            return None
+        request = self._request(values)
+        checked = request.checked()
+        return Row(
+            index=record.index,
+            id=_text(select(values, fields.id) if fields.id else values.get("id")),
+            family=_text(select(values, fields.family) if fields.family else values.get("family"))
+            or digest(checked.state),
+            language=_text(values.get("language")),
+            variant=_text(values.get("variant")),
+            request=request,
+            gold=self._labels.read(label),
+            sha256=checked.input_sha256(),
+        )
+
+    def _request(self, values: dict[str, Any]) -> Request:
+        question, fields = self._question, self._fields
+        if question is None:
+            source, claim = select(values, fields.source), select(values, fields.claim)
+            return Request.classify(source, claim, scope=self._scope)
+        own = values.get("instructions") if "instructions" in self.optional else None
+        if not is_blank(own) and not isinstance(question, Relation):
+            question = type(question)(**structs.asdict(question) | {"instructions": own})
+        state = project(values, fields.state)
+        if isinstance(state, str):
+            return Request(state, {self._name: question}, self._scope)
+        # A hosted provider takes a structured state only with the list of its fields.
+        return Request(values, {self._name: question}, self._scope, fields=fields.state)
+
+
+def _text(value: object) -> str | None:
+    return None if is_blank(value) else key_of(value)

@@ -1,0 +1,71 @@
+"""Labels as people type them, turned into the keys of a question's answers."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.questions import Noul, Question, Relation, Score
+
+NOT_SUPPORTED = "not_supported"
+"""In a binary evidence file: `contradicts` or `insufficient`."""
+
+_YES, _NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
+_NOUL = {"true": _YES, "false": _NO}
+_RELATION = {
+    "supports": ("support", "supported", "entails", "entailment", *_YES),
+    "contradicts": ("contradict", "contradicted", "contradiction", "refutes", "refuted"),
+    "insufficient": ("neutral", "not enough info", "nei"),
+    NOT_SUPPORTED: ("unsupported", "not entailment", *_NO),
+}
+_LISTED = 12
+
+
+def key_of(value: object) -> str:
+    """An answer's value, or a cell, as the string that stands for it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+class LabelReader:
+    """Exact keys come first. Other spellings count only where they can mean just one label."""
+
+    def __init__(self, question: Question) -> None:
+        names: dict[str, Iterable[str]] = {}
+        if isinstance(question, Relation):
+            names |= _RELATION
+        elif isinstance(question, Noul):
+            names |= _NOUL
+        elif isinstance(question, Score):
+            levels = zip(question.keys, question.criteria, strict=True)
+            names |= {key: [level] for key, level in levels if isinstance(level, str)}
+        self._keys = dict.fromkeys([*question.keys, *names])
+        self._meanings: dict[str, set[str]] = {}
+        for key in self._keys:
+            for spelling in (key, *names.get(key, ())):
+                self._meanings.setdefault(_folded(spelling), set()).add(key)
+        self._expected = ", ".join(list(self._keys)[:_LISTED]) + ", ..." * (len(self._keys) > _LISTED)
+        if isinstance(question, Score):
+            self._expected += " (levels count from 0), or a level's name"
+            # On a scale whose levels are named "1" to "5", a label means the name, not the index.
+            if all(isinstance(level, str) and _folded(level).isdecimal() for level in question.criteria):
+                self._keys = {}
+                self._meanings = {_folded(str(level)): {key} for key, [level] in names.items()}
+                self._expected = ", ".join(self._meanings)
+
+    def read(self, label: object) -> str:
+        text = key_of(label)
+        if text in self._keys:
+            return text
+        meanings = self._meanings.get(_folded(text), set())
+        if len(meanings) == 1:
+            return next(iter(meanings))
+        if meanings:
+            raise InputError(f"The label {text!r} could be any of {sorted(meanings)}. Type it exactly.")
+        raise InputError(f"The label {text[:40]!r} is not known. Use one of: {self._expected}.")
+
+
+def _folded(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", text).casefold().strip()
+    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"(?<=\S)[\s_-]+", " ", folded))

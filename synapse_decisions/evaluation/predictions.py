@@ -1,0 +1,46 @@
+"""From decisions to the predictions that are scored."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from synapse_decisions.core.acceptance import likeliest
+from synapse_decisions.core.answers import Answer, Decision
+from synapse_decisions.evaluation.labelled import Labelled, Row
+from synapse_decisions.evaluation.labels import key_of
+from synapse_decisions.evaluation.metrics import Prediction
+
+
+def predictions_of(labelled: Labelled, decisions: Sequence[Decision | None]) -> list[Prediction]:
+    """One for each row. A row with no decision counts as not judged."""
+    return [
+        _predict(labelled, row, None if decision is None else decision.answers[labelled.question_id])
+        for row, decision in zip(labelled.rows, decisions, strict=True)
+    ]
+
+
+def _predict(labelled: Labelled, row: Row, answer: Answer | None) -> Prediction:
+    if answer is None or not answer.judged:
+        return Prediction(
+            family=row.family, gold=row.gold, failure="no_decision" if answer is None else answer.reason
+        )
+    merged: dict[str, float] = {}
+    for key, p in (answer.probabilities or {}).items():
+        label = labelled.label_for(key)
+        merged[label] = merged.get(label, 0) + p
+    accepted = answer.status == "answered"
+    leaning = likeliest(merged) if merged else None
+    return Prediction(
+        family=row.family,
+        gold=row.gold,
+        label=labelled.label_for(key_of(answer.value)) if accepted else leaning,
+        accepted=accepted,
+        probabilities=merged or None,
+        strength=max((answer.probabilities or {}).values(), default=None),
+    )
+
+
+def majority(labelled: Labelled) -> list[Prediction]:
+    """The baseline that always gives the commonest label of the rows scored: no constant does better."""
+    counts = Counter(row.gold for row in labelled.rows)
+    label = max(labelled.labels, key=counts.__getitem__)
+    return [Prediction(family=row.family, gold=row.gold, label=label, accepted=True) for row in labelled.rows]
