@@ -14,17 +14,22 @@ if TYPE_CHECKING:
     from synapse_decisions.core.errors import InputError as InputError
     from synapse_decisions.core.errors import IntegrityError as IntegrityError
     from synapse_decisions.core.errors import ModelError as ModelError
+    from synapse_decisions.core.errors import StoreError as StoreError
     from synapse_decisions.core.errors import SynapseError as SynapseError
     from synapse_decisions.core.ledger import Ledger as Ledger
     from synapse_decisions.core.questions import Choice as Choice
     from synapse_decisions.core.questions import Noul as Noul
     from synapse_decisions.core.questions import Score as Score
     from synapse_decisions.core.request import Request as Request
+    from synapse_decisions.evaluation.api import evaluate as evaluate
+    from synapse_decisions.evaluation.labelled import load_labelled as load_labelled
+    from synapse_decisions.inputs.questions import load_questions as load_questions
     from synapse_decisions.port.api import DecisionPort as DecisionPort
 
 _EXPORTS = {
     "core.answers": ["Answer", "Decision"],
     "core.errors": [
+        "StoreError",
         "ConfigError",
         "ConsentError",
         "InputError",
@@ -35,6 +40,9 @@ _EXPORTS = {
     "core.ledger": ["Ledger"],
     "core.questions": ["Choice", "Noul", "Score"],
     "core.request": ["Request"],
+    "evaluation.api": ["evaluate"],
+    "evaluation.labelled": ["load_labelled"],
+    "inputs.questions": ["load_questions"],
     "port.api": ["DecisionPort"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

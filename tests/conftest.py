@@ -37,6 +37,7 @@ def home(tmp_path_factory, tiny_home, monkeypatch):
     (root / "compiled").symlink_to(tiny_home.compiled)
     monkeypatch.setenv("SYNAPSE_DECISION_HOME", str(root))
     monkeypatch.delenv("SYNAPSE_DECISION_CONFIG", raising=False)
+    monkeypatch.delenv("SYNAPSE_DECISION_STORE", raising=False)
     return root
 
 

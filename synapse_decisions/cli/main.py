@@ -18,6 +18,8 @@ COMMANDS = {
     "outcome": "Record how a decision turned out.",
     "explain": "Show recorded decisions and what followed from them.",
     "cache": "Inspect or empty the cache of model output.",
+    "eval": "Score providers on a labelled file.",
+    "collect": "Gather a hosted provider's answers on a synthetic study.",
     "models": "List, pull, import, verify and probe local models.",
     "config": "Write, re-pin and check the provider file.",
 }

@@ -1,7 +1,7 @@
 """Loading the owner's provider file. One that is missing or bad never falls back to the defaults."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from synapse_decisions.config.schema import (
 )
 from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.core.values import convert, parse_json
+from synapse_decisions.core.verdicts import Bands
 
 MAX_CONFIG_BYTES = 256 * 1024
 
@@ -26,6 +27,7 @@ class Config:
     providers: Mapping[str, Entry]
     default_alias: str = "local"
     network_backends: bool = False
+    policy: Bands = field(default_factory=Bands)
 
     def entry(self, alias: str) -> Entry:
         if alias not in self.providers:
@@ -76,7 +78,7 @@ def parse_config(document: object, what: str) -> Config:
         raise ConfigError(f"{what}: `default` must be one of {', '.join(providers)}.")
     pinned = [alias for alias, entry in own.items() if isinstance(entry, LocalEntry)]
     default = file.default or (pinned[0] if pinned and "local" not in pinned else "local")
-    return Config(providers, default, file.network_backends)
+    return Config(providers, default, file.network_backends, file.policy)
 
 
 def _parse_entry(raw: dict[str, Any], what: str) -> Entry:

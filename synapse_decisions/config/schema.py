@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from synapse_decisions.core.answers import Reason
 from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS
+from synapse_decisions.core.verdicts import Bands
 
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
@@ -149,3 +150,4 @@ class ProviderFile(Record, frozen=True, kw_only=True):
     default: Name | None = None
     network_backends: bool = False
     builtin_aliases: bool = True
+    policy: Bands = Bands()

@@ -16,6 +16,8 @@ Reason: TypeAlias = Literal[
     "budget_exhausted",
     "overloaded",
     "refused",
+    "invalid_input",
+    "skipped",
 ]
 Execution: TypeAlias = Literal["local", "hosted"]
 Calibration: TypeAlias = Literal["none", "default", "fitted"]

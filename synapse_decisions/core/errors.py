@@ -27,6 +27,10 @@ class ModelError(SynapseError):
     """A model cannot be fetched, compiled or loaded."""
 
 
+class StoreError(SynapseError):
+    """The store cannot be opened, read or written."""
+
+
 def missing_extra(extra: str, purpose: str) -> ConfigError:
     return ConfigError(
         f"{purpose} needs the [{extra}] extra. In the project's folder: pip install '.[{extra}]'"

@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import os
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Self, TypeVar
 
@@ -17,14 +17,13 @@ from synapse_decisions.core.limits import MAX_CALLS
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
+from synapse_decisions.core.verdicts import Bands
 from synapse_decisions.port.engine import Engine
 from synapse_decisions.port.pipeline import Cache, Operation, Options, Pipeline
 from synapse_decisions.providers.base import Plan
 from synapse_decisions.providers.registry import Route, build_route
 
 T = TypeVar("T")
-READ_AHEAD = 256
-"""How many requests `decide_many` holds at once: enough to find pairs of like length."""
 
 
 class DecisionPort:
@@ -63,6 +62,11 @@ class DecisionPort:
     def hosted(self) -> bool:
         """Whether any step of this alias would send text off the machine."""
         return self._engine.route.hosted
+
+    @property
+    def policy(self) -> Bands:
+        """The owner's bands for turning a probability into a verdict."""
+        return self._engine.route.policy
 
     def submit(self, request: Request, *, bulk: bool = False) -> Future[Decision]:
         """Start one operation. Cancelling the future drops this request alone.
@@ -127,25 +131,36 @@ class DecisionPort:
         finally:
             _cancel(futures)
 
-    def decide_many(self, requests: Iterable[Request]) -> Iterator[Decision]:
+    def decide_many(self, requests: Iterable[Request]) -> Generator[Decision]:
         """Decide any number of requests, lazily and in order, batching their pairs on all cores."""
+        return self._in_order(requests, _wait)
+
+    def decide_each(self, requests: Iterable[Request]) -> Generator[Decision | InputError]:
+        """As `decide_many`, but a malformed request yields its error in its place."""
+        return self._in_order(requests, _wait_or_error)
+
+    def _in_order(self, requests: Iterable[Request], wait: Callable[[Future[Decision]], T]) -> Generator[T]:
         pending: deque[Future[Decision]] = deque()
+        source = iter(requests)
         try:
-            for future in self._submit_each(requests):
-                pending.append(future)
-                while pending and (len(pending) >= READ_AHEAD or pending[0].done()):
-                    yield _wait(pending.popleft())
-            while pending:
-                yield _wait(pending.popleft())
+            while True:
+                try:
+                    request = next(source)
+                except Exception as end:
+                    # Even when the iterable fails, the decisions before that point are handed over.
+                    while pending:
+                        yield wait(pending.popleft())
+                    if isinstance(end, StopIteration):
+                        return
+                    raise
+                pending.append(self.submit(request, bulk=True))
+                while self._is_due(pending):
+                    yield wait(pending.popleft())
         finally:
             _cancel(pending)
 
-    def _submit_each(self, requests: Iterable[Request]) -> Iterator[Future[Decision]]:
-        try:
-            for request in requests:
-                yield self.submit(request, bulk=True)
-        except Exception as error:  # noqa: BLE001 - raised again, after the decisions that precede it
-            yield _raising(error)
+    def _is_due(self, pending: deque[Future[Decision]]) -> bool:
+        return len(pending) >= self._engine.route.read_ahead or (bool(pending) and pending[0].done())
 
     async def aclassify(
         self,
@@ -173,28 +188,22 @@ class DecisionPort:
         self, requests: Iterable[Request] | AsyncIterable[Request]
     ) -> AsyncIterator[Decision]:
         pending: deque[Future[Decision]] = deque()
+        source = _each(requests)
         try:
-            async for future in self._asubmit_each(requests):
-                pending.append(future)
-                while pending and (len(pending) >= READ_AHEAD or pending[0].done()):
+            while True:
+                try:
+                    request = await anext(source)
+                except Exception as end:
+                    while pending:
+                        yield await asyncio.wrap_future(pending.popleft())
+                    if isinstance(end, StopAsyncIteration):
+                        return
+                    raise
+                pending.append(self.submit(request, bulk=True))
+                while self._is_due(pending):
                     yield await asyncio.wrap_future(pending.popleft())
-            while pending:
-                yield await asyncio.wrap_future(pending.popleft())
         finally:
             _cancel(pending)
-
-    async def _asubmit_each(
-        self, requests: Iterable[Request] | AsyncIterable[Request]
-    ) -> AsyncIterator[Future[Decision]]:
-        if isinstance(requests, Iterable):
-            for future in self._submit_each(requests):
-                yield future
-            return
-        try:
-            async for request in requests:
-                yield self.submit(request, bulk=True)
-        except Exception as error:  # noqa: BLE001 - raised again, after the decisions that precede it
-            yield _raising(error)
 
     def close(self) -> None:
         """Cancel what is pending and stop the worker, for every view of this port."""
@@ -225,7 +234,17 @@ def _cancel(futures: Iterable[Future[Decision]]) -> None:
         future.cancel()
 
 
-def _raising(error: Exception) -> Future[Decision]:
-    future: Future[Decision] = Future()
-    future.set_exception(error)
-    return future
+def _wait_or_error(future: Future[Decision]) -> Decision | InputError:
+    try:
+        return _wait(future)
+    except InputError as error:
+        return error
+
+
+async def _each(requests: Iterable[Request] | AsyncIterable[Request]) -> AsyncIterator[Request]:
+    if isinstance(requests, Iterable):
+        for request in requests:
+            yield request
+    else:
+        async for request in requests:
+            yield request

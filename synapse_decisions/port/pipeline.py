@@ -160,9 +160,10 @@ class Pipeline:
         started = time.monotonic()
         try:
             reply = await provider.call(request, timeout_s=timeout_s, bulk=self._operation.bulk)
-        except CallFailed:
+        except CallFailed as failure:
+            elapsed_s = time.monotonic() - started if failure.elapsed_s is None else failure.elapsed_s
             # A failed call may still have been billed, so its reservation stays spent.
-            self._usage += Usage(calls=1, latency_ms=min(time.monotonic() - started, timeout_s) * 1000)
+            self._usage += Usage(calls=1, latency_ms=min(elapsed_s, timeout_s) * 1000)
             raise
         if ledger:
             ledger.settle(estimate, reply.usage)

@@ -49,6 +49,8 @@ class CallFailed(Exception):
         self.reason: Reason = reason
         self.detail = detail
         self.retry_after_s = retry_after_s
+        self.elapsed_s: float | None = None
+        """The time that counts against the operation, where a bulk row's wait makes it less than all."""
 
 
 class Provider(Protocol):

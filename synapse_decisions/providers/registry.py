@@ -8,7 +8,11 @@ from synapse_decisions.config.schema import CascadeEntry, HostedEntry, RulesEntr
 from synapse_decisions.core.answers import Reason
 from synapse_decisions.core.errors import ConsentError
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.verdicts import Bands
 from synapse_decisions.providers.base import Plan, Provider
+
+READ_AHEAD = 256
+"""Enough local requests to find pairs of like length."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +22,10 @@ class Route:
     alias: str
     providers: tuple[Provider, ...]
     max_calls: int
-    escalate_on: frozenset[Reason] = frozenset()
+    escalate_on: frozenset[Reason]
+    read_ahead: int
+    """How many bulk requests to hold at once. A hosted route holds no more than it may send."""
+    policy: Bands
 
     @property
     def hosted(self) -> bool:
@@ -38,11 +45,18 @@ class Route:
 
 def build_route(alias: str, config: Config, environment: Environment) -> Route:
     entry = config.entry(alias)
-    if isinstance(entry, CascadeEntry):
-        providers = tuple(_build_provider(step, config, environment) for step in entry.steps)
-        return Route(alias, providers, entry.max_calls, frozenset(entry.escalate_on))
-    provider = _build_provider(alias, config, environment)
-    return Route(alias, (provider,), provider.profile.max_calls)
+    cascade = entry if isinstance(entry, CascadeEntry) else None
+    steps = cascade.steps if cascade else (alias,)
+    providers = tuple(_build_provider(step, config, environment) for step in steps)
+    slots = [step.max_concurrency for step in map(config.entry, steps) if isinstance(step, HostedEntry)]
+    return Route(
+        alias=alias,
+        providers=providers,
+        max_calls=cascade.max_calls if cascade else providers[0].profile.max_calls,
+        escalate_on=frozenset(cascade.escalate_on if cascade else ()),
+        read_ahead=max(slots, default=READ_AHEAD),
+        policy=config.policy,
+    )
 
 
 def _build_provider(alias: str, config: Config, environment: Environment) -> Provider:
