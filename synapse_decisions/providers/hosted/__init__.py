@@ -1,0 +1,1 @@
+"""Providers that send text off the machine, where the owner has consented."""

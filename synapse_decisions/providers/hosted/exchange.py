@@ -1,0 +1,119 @@
+"""One request as a hosted API takes it, and its reply as readings. Nothing here needs a network or a key."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from synapse_decisions.config.schema import HostedEntry
+from synapse_decisions.core.answers import Reading, Usage
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import parse_json
+from synapse_decisions.providers.base import Reply
+from synapse_decisions.providers.hosted import rubric
+from synapse_decisions.providers.hosted.adapter import Adapter, Billed, Invalid, shaped
+from synapse_decisions.providers.hosted.jev import Jev, OpenRouter
+from synapse_decisions.providers.hosted.llm import Llm
+from synapse_decisions.providers.hosted.openai import OpenAI
+from synapse_decisions.providers.hosted.validation import validate
+
+ADAPTERS: dict[str, Adapter] = {"jev": Jev(), "openrouter": OpenRouter(), "openai": OpenAI(), "llm": Llm()}
+BYTES_PER_TOKEN = 4
+OVERHEAD_TOKENS = 270
+"""About what Jev bills for any request, beyond its text."""
+
+
+def kind_of(entry: HostedEntry) -> str:
+    return str(entry.__struct_config__.tag)
+
+
+class Exchange:
+    def __init__(self, entry: HostedEntry, request: Request) -> None:
+        self._entry, self._request, self._adapter = entry, request, ADAPTERS[kind_of(entry)]
+        self._sent = {
+            name: rubric.as_primitive(question, gives_confidence=self._adapter.gives_confidence)
+            for name, question in request.questions.items()
+        }
+        self.body = self._adapter.body(entry.model, request.state, self._sent)
+        self.content = msgspec.json.encode(self.body)
+
+    @property
+    def estimate(self) -> Usage:
+        return self._usage(Billed())
+
+    def read(self, content: bytes) -> Reply:
+        """A reading for each question. A reply that is rejected was still billed, so its usage counts."""
+        billed = Billed()
+        try:
+            reply = _parse(content)
+            billed = self._billed(reply)
+            self._check_model(reply.get("model"))
+            answers = self._adapter.answers(reply, self._sent)
+            if not answers.keys() <= self._sent.keys():
+                raise Invalid("it answers a question that was not asked")
+            readings = {name: self._reading(name, answers) for name in self._sent}
+        except Invalid as fault:
+            readings = dict.fromkeys(self._sent, _rejected("reply", fault))
+        return Reply(readings, self._usage(billed))
+
+    def _reading(self, name: str, answers: Mapping[str, object]) -> Reading:
+        try:
+            if name not in answers:
+                raise Invalid("it is missing")
+            reading = validate(
+                self._adapter.stated(answers[name]),
+                self._sent[name],
+                needs_legend=self._adapter.needs_legend,
+                accept_bare=self._entry.accept_without_probabilities,
+            )
+        except Invalid as fault:
+            return _rejected("answer", fault)
+        return rubric.as_asked(reading, self._request.questions[name], self._sent[name])
+
+    def _check_model(self, model: object) -> None:
+        expected = self._entry.expected_model or self._entry.model
+        if model == expected:
+            return
+        # A name is quoted only if it is another version of ours, so that a reply cannot echo anything else.
+        stem = re.escape(expected.rstrip("0123456789.-"))
+        related = isinstance(model, str) and re.fullmatch(stem + r"[\d.-]{0,20}", model)
+        raise Invalid(
+            f"it came from {repr(model) if related else 'another model'}, not {expected!r}. "
+            "If that is the model you mean, name it in the entry's expected_model"
+        )
+
+    def _billed(self, reply: Mapping[str, Any]) -> Billed:
+        try:
+            return self._adapter.billed(reply.get("usage"))
+        except Invalid:
+            return Billed()
+
+    def _usage(self, billed: Billed) -> Usage:
+        """What was reported, with estimates for the rest."""
+        read, written = billed.input_tokens, billed.output_tokens
+        if read is None:
+            read = OVERHEAD_TOKENS + len(self.content) // BYTES_PER_TOKEN
+        if written is None:
+            written = self._adapter.output_allowance(self._sent)
+        if billed.cost is not None and not billed.is_byok:
+            return Usage(1, read, written, billed.cost, "reported")
+        listed = self._adapter.prices(self._entry.model) or (None, None)
+        own = (self._entry.input_usd_per_million, self._entry.output_usd_per_million)
+        per_read, per_written = (a if a is not None else b for a, b in zip(own, listed, strict=True))
+        if per_read is None or (per_written is None and written):
+            return Usage(1, read, written, None)
+        cost = (read * per_read + written * (per_written or 0)) / 1e6 + (billed.cost or 0)
+        return Usage(1, read, written, cost, "estimated")
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    try:
+        return shaped(parse_json(content, "it"), dict[str, Any], "it")
+    except InputError:  # Its message can quote the reply.
+        raise Invalid("it is not valid JSON") from None
+
+
+def _rejected(what: str, fault: Invalid) -> Reading:
+    return Reading(reason="provider_error", detail=f"The provider's {what} was rejected: {fault}.")

@@ -1,0 +1,123 @@
+"""The provider behind every hosted kind: consent, then the key, then one bounded call."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+
+import httpx
+from msgspec import structs
+
+from synapse_decisions.config.schema import HostedEntry
+from synapse_decisions.core.answers import Step
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.questions import Question
+from synapse_decisions.core.request import Request
+from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
+from synapse_decisions.providers.hosted.consent import Consent
+from synapse_decisions.providers.hosted.endpoint import endpoint_url, read_key
+from synapse_decisions.providers.hosted.exchange import ADAPTERS, Exchange, kind_of
+from synapse_decisions.providers.hosted.rubric import RUBRIC
+from synapse_decisions.providers.hosted.transport import (
+    MAX_REQUEST_BYTES,
+    close_shared_pool,
+    post,
+    shared_pool,
+)
+
+
+class HostedProvider:
+    def __init__(
+        self,
+        alias: str,
+        entry: HostedEntry,
+        *,
+        network_backends: bool,
+        offline: bool,
+        transport: httpx.AsyncBaseTransport | None = None,
+    ) -> None:
+        """A `transport` stands in for the network, as in a replay. It needs consent, but no key."""
+        kind = kind_of(entry)
+        adapter = ADAPTERS[kind]
+        self.profile = Profile(alias, kind, "hosted", entry.threshold, entry.timeout_ms, entry.max_calls)
+        self._entry, self._transport = entry, transport
+        self._consent = Consent(alias, entry, network_backends=network_backends, offline=offline)
+        base_url = adapter.base_url if entry.base_url is None else entry.base_url
+        self._url = endpoint_url(alias, base_url, adapter.route)
+        self._step = Step(
+            alias,
+            kind,
+            "hosted",
+            model=entry.model,
+            revision=entry.expected_model,
+            rubric_sha256=digest([RUBRIC, entry.accept_without_probabilities]),
+            runtime=str(self._url),
+        )
+        self._slots = asyncio.Semaphore(entry.max_concurrency)
+        # Bulk rows queue here first, so that any other request is next in line for a slot.
+        self._bulk_turns = asyncio.Semaphore(entry.max_concurrency)
+
+    def plan(self, request: Request) -> Plan:
+        exchange = self._exchange(request)
+        return Plan(
+            provider=self.profile.alias,
+            execution="hosted",
+            estimate=exchange.estimate,
+            url=self._step.runtime,
+            body=exchange.body,
+        )
+
+    def _exchange(self, request: Request) -> Exchange:
+        self._consent.check(request)
+        exchange = Exchange(self._entry, request)
+        if len(exchange.content) > MAX_REQUEST_BYTES:
+            raise InputError(
+                f"This request is {len(exchange.content):,} bytes, and a hosted call takes at most "
+                f"{MAX_REQUEST_BYTES:,}. Nothing was sent or cut: pass less text or fewer questions."
+            )
+        return exchange
+
+    async def identify(self, question: Question) -> Step:
+        return self._step
+
+    async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
+        exchange = self._exchange(request)
+        key = "none" if self._transport else read_key(self.profile.alias, self._entry.key_env)
+        async with self._slot(timeout_s, bulk=bulk) as started:
+            try:
+                async with asyncio.timeout(started + timeout_s - time.monotonic()):
+                    content = await post(self._transport or shared_pool(), self._url, exchange.content, key)
+            except TimeoutError:
+                raise CallFailed(
+                    "timeout",
+                    f"No whole reply came within {timeout_s * 1000:.0f} ms. See the entry's timeout_ms.",
+                ) from None
+        reply = exchange.read(content)
+        latency_ms = (time.monotonic() - started) * 1000
+        return Reply(reply.readings, structs.replace(reply.usage, latency_ms=latency_ms))
+
+    @asynccontextmanager
+    async def _slot(self, timeout_s: float, *, bulk: bool) -> AsyncIterator[float]:
+        """Hold a slot, and yield when the call's clock started: for a bulk row, only after its wait."""
+        started = time.monotonic()
+        async with self._bulk_turns if bulk else nullcontext():
+            try:
+                async with asyncio.timeout(None if bulk else timeout_s):
+                    await self._slots.acquire()
+            except TimeoutError:
+                raise CallFailed(
+                    "overloaded", "Other calls held every slot. Raise the entry's max_concurrency."
+                ) from None
+            if bulk:
+                started = time.monotonic()
+            try:
+                yield started
+            except CallFailed as failure:
+                failure.elapsed_s = time.monotonic() - started
+                raise
+            finally:
+                self._slots.release()
+
+    async def close(self) -> None:
+        await close_shared_pool()

@@ -1,0 +1,129 @@
+"""One bounded POST.
+
+It uses httpx's transport without its client, so there are no redirects, cookies, proxies or .netrc.
+What a server says in a failure can echo the caller's text or key, so it never reaches a detail.
+"""
+
+import asyncio
+import math
+import re
+import time
+import zlib
+from email.utils import parsedate_to_datetime
+from weakref import WeakKeyDictionary
+
+import httpx
+
+from synapse_decisions.providers.base import CallFailed
+
+MAX_REQUEST_BYTES = 1024 * 1024
+MAX_RESPONSE_BYTES = 4 * 1024 * 1024
+"""On the wire, and again once decoded."""
+
+_TOO_LONG = re.compile(rb'"(?:error_type|code)"\s*:\s*"(?:max_tokens_exceeded|context_length_exceeded)"')
+_ADVICE = {
+    400: "Check the entry's model.",
+    401: "Check the key in the variable that key_env names.",
+    402: "The account is out of credit.",
+    403: "Check the key in the variable that key_env names.",
+    404: "Check the entry's base_url and model.",
+    429: "Lower the entry's max_concurrency, or try later.",
+}
+_POOLS: WeakKeyDictionary[asyncio.AbstractEventLoop, httpx.AsyncHTTPTransport] = WeakKeyDictionary()
+
+
+def shared_pool() -> httpx.AsyncBaseTransport:
+    """The connections that all of a port's hosted providers share. Each port has an event loop of its own."""
+    loop = asyncio.get_running_loop()
+    if loop not in _POOLS:
+        # Each provider limits its own calls, and so the connections.
+        _POOLS[loop] = httpx.AsyncHTTPTransport(limits=httpx.Limits(keepalive_expiry=4))
+    return _POOLS[loop]
+
+
+async def close_shared_pool() -> None:
+    if pool := _POOLS.pop(asyncio.get_running_loop(), None):
+        await pool.aclose()
+
+
+async def post(transport: httpx.AsyncBaseTransport, url: httpx.URL, body: bytes, key: str) -> bytes:
+    """The body of a 200 reply, or `CallFailed`. The caller sets the deadline."""
+    headers = {
+        "Authorization": f"Bearer {key}",
+        "Content-Type": "application/json",
+        "Accept": "application/json",
+        "Accept-Encoding": "gzip",
+        "User-Agent": "synapse-decisions",
+    }
+    try:
+        response = await transport.handle_async_request(
+            httpx.Request("POST", url, headers=headers, content=body)
+        )
+        try:
+            data = await _read(response)
+        finally:
+            await response.aclose()
+    except (httpx.TransportError, OSError) as error:
+        raise CallFailed(
+            "provider_error",
+            f"The connection to {url.host} failed ({type(error).__name__}). "
+            "Check the network, the entry's base_url and the server's certificate.",
+        ) from None
+    if response.status_code != 200:
+        raise _failure(response, data or b"")
+    if data is None:
+        raise CallFailed(
+            "provider_error",
+            f"The reply is larger than {MAX_RESPONSE_BYTES >> 20} MiB, or is neither plain nor valid gzip.",
+        )
+    return data
+
+
+async def _read(response: httpx.Response) -> bytes | None:
+    # httpx would inflate a whole chunk before its size could be checked.
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    data = bytearray()
+    async for chunk in response.stream:
+        data += chunk
+        if len(data) > MAX_RESPONSE_BYTES:
+            return None
+    encoding = response.headers.get("Content-Encoding", "identity").lower()
+    if encoding != "gzip":
+        return bytes(data) if encoding == "identity" else None
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    try:
+        inflated = inflater.decompress(data, MAX_RESPONSE_BYTES)
+    except zlib.error:
+        return None
+    return inflated if inflater.eof and not inflater.unused_data else None
+
+
+def _failure(response: httpx.Response, body: bytes) -> CallFailed:
+    status = response.status_code
+    if status == 413 or (status == 400 and _TOO_LONG.search(body)):
+        return CallFailed(
+            "input_too_long", f"The provider found the request too large (HTTP {status}). Send less at once."
+        )
+    advice = "Redirects are not followed: check the entry's base_url." if 300 <= status < 400 else ""
+    wait_s = _retry_after_s(response.headers) if status in (408, 429) or status >= 500 else None
+    parts = [
+        f"The provider answered HTTP {status}.",
+        f"It asked for a wait of {wait_s:g} s." if wait_s else "",
+        _ADVICE.get(status, advice),
+    ]
+    return CallFailed("provider_error", " ".join(filter(None, parts)), retry_after_s=wait_s)
+
+
+def _retry_after_s(headers: httpx.Headers) -> float:
+    """The wait that the server asked for, or 0."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            wait_s = float(headers.get(name, "")) / per_second
+        except ValueError:
+            continue
+        if math.isfinite(wait_s) and wait_s >= 0:
+            return wait_s
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return 0.0
