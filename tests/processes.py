@@ -21,7 +21,8 @@ def sabotage(self, message):
     if "crash" in sources:
         os._exit(9)
     time.sleep(0.1 * sum(source.startswith("slow") for source in sources))
-    reply = dict(id=message["id"], model=message.get("model"), rubric=message.get("rubric"), result=[[1, 0, 0]])
+    reply = dict(id=message["id"], model=message.get("model"), rubric=message.get("rubric"))
+    reply["result"] = [[1, 0, 0]]
     bad = dict(
         noise=b"\\0\\0\\0\\3abc",
         huge=b"\\xff\\xff\\xff\\xff",
