@@ -1,7 +1,11 @@
 """The models as one call sees them: texts in, numbers out, with the bounds on every pair enforced."""
 
+import asyncio
 import math
+from array import array
+from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
@@ -12,6 +16,7 @@ from synapse_decisions.providers.local.supervisor import Supervisor
 
 MAX_UNREAD_PREMISE = 0.2
 """A stray unknown character in a long source is harmless. In a hypothesis, one can change the meaning."""
+MAX_REMEMBERED_VECTORS = 8192
 
 
 class TooLong(Exception):
@@ -26,9 +31,31 @@ class Scored:
     """Why this must not be accepted, if the tokenizer could not read enough of the pair."""
 
 
+class Vectors:
+    """A provider's most recently used embeddings of options and examples. A state is never kept."""
+
+    def __init__(self) -> None:
+        self._vectors: OrderedDict[tuple[str, str], Sequence[float]] = OrderedDict()
+        self.filling = asyncio.Lock()
+
+    def get(self, model: str, texts: Sequence[str]) -> dict[str, Sequence[float]]:
+        found = {text: vector for text in texts if (vector := self._vectors.get((model, text)))}
+        for text in found:
+            self._vectors.move_to_end((model, text))
+        return found
+
+    def put(self, model: str, vectors: dict[str, Sequence[float]]) -> None:
+        self._vectors.update({(model, text): vector for text, vector in vectors.items()})
+        while len(self._vectors) > MAX_REMEMBERED_VECTORS:
+            self._vectors.popitem(last=False)
+
+
 class Models:
-    def __init__(self, supervisor: Supervisor, call: Call, rubric: str) -> None:
+    def __init__(
+        self, supervisor: Supervisor, call: Call, rubric: str, vectors: Vectors, *, bulk: bool
+    ) -> None:
         self._supervisor, self._call, self._rubric = supervisor, call, rubric
+        self._vectors, self._bulk = vectors, bulk
         self.roles = supervisor.roles
 
     async def score(self, ref: ModelRef, pairs: Sequence[tuple[str, str]]) -> list[Scored]:
@@ -43,6 +70,20 @@ class Models:
         """A unit vector for each text."""
         rows, _ = await self._run(Lane("embed", ref, self._rubric), [(text, None) for text in texts])
         return rows
+
+    async def embed_once(self, ref: ModelRef, texts: Sequence[str]) -> list[Sequence[float]]:
+        """The same, remembered between calls: for texts that come with the question, not with the state."""
+        model = ref.manifest_sha256
+        found = self._vectors.get(model, texts)
+        if len(found) < len(set(texts)):
+            # Bulk rows wait for the first of them. A call with a deadline cannot afford to wait on another.
+            async with self._vectors.filling if self._bulk else nullcontext():
+                found |= self._vectors.get(model, texts)
+                if missing := sorted(set(texts) - set(found)):
+                    rows = await self.embed(ref, missing)
+                    found |= {text: array("f", row) for text, row in zip(missing, rows, strict=True)}
+                    self._vectors.put(model, found)
+        return [found[text] for text in texts]
 
     async def _run(self, lane: Lane, pairs: Sequence[Pair]) -> tuple[list[list[float]], list[Size]]:
         longest = max((len(text.encode()) for pair in pairs for text in pair if text), default=0)

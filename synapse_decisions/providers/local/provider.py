@@ -7,14 +7,17 @@ from synapse_decisions.config.schema import BuiltinEntry, LocalEntry
 from synapse_decisions.core.answers import Reading, Step, Usage
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
-from synapse_decisions.core.questions import Question, Relation
+from synapse_decisions.core.questions import Choice, Question, Relation
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import Content
 from synapse_decisions.models.home import Home
 from synapse_decisions.providers.base import Plan, Profile, Reply
 from synapse_decisions.providers.local import relation
-from synapse_decisions.providers.local.models import Models, TooLong
+from synapse_decisions.providers.local.models import Models, TooLong, Vectors
 from synapse_decisions.providers.local.scheduler import Call, Scheduler
 from synapse_decisions.providers.local.supervisor import Supervisor
+from synapse_decisions.providers.local.typed.rubric import typed_rubric
+from synapse_decisions.providers.local.typed.state import render
 
 RELATION_RUBRIC = digest(relation.RUBRIC)
 
@@ -27,9 +30,10 @@ class LocalProvider:
         self._max_pairs = entry.max_pairs
         self._supervisor = Supervisor(alias, entry, Home(environment.home).roles(entry), environment)
         self._scheduler = Scheduler(self._supervisor, watchdog_s=entry.timeout_ms / 1000)
+        self._vectors = Vectors()
 
     def plan(self, request: Request) -> Plan:
-        pairs = len(request.questions)
+        pairs = sum(self._pairs(request.state, question) for question in request.questions.values())
         if pairs > self._max_pairs:
             raise InputError(
                 f"This request needs {pairs:,} pairs, and {self.profile.alias!r} allows {self._max_pairs:,} "
@@ -37,8 +41,32 @@ class LocalProvider:
             )
         return Plan(provider=self.profile.alias, execution="local", estimate=Usage(calls=1), pairs=pairs)
 
+    def _pairs(self, state: Content, question: Question) -> int:
+        if isinstance(question, Relation):
+            return 1
+        # Imported here, so that `classify` never pays for the grammar.
+        from synapse_decisions.providers.local.typed.scoring import most_pairs
+        from synapse_decisions.providers.local.typed.wording import prepare
+
+        return most_pairs(prepare(state, question).trial, self._supervisor.roles)
+
+    def _rubric(self, question: Question) -> str:
+        """A typed question's rubric also pins the other models that may take part."""
+        if isinstance(question, Relation):
+            return RELATION_RUBRIC
+        roles = self._supervisor.roles
+        embedding = roles.embedding if isinstance(question, Choice) else None
+        return digest(
+            [typed_rubric(), roles.evidence.manifest_sha256, embedding and embedding.manifest_sha256]
+        )
+
     async def identify(self, question: Question) -> Step:
-        model = await self._supervisor.model(self._supervisor.roles.evidence)
+        roles = self._supervisor.roles
+        model = await self._supervisor.model(
+            roles.evidence if isinstance(question, Relation) else roles.questions
+        )
+        if isinstance(question, Choice) and roles.embedding:
+            await self._supervisor.model(roles.embedding)
         return Step(
             provider=self.profile.alias,
             kind=self.profile.kind,
@@ -48,14 +76,17 @@ class LocalProvider:
             manifest_sha256=model.ref.manifest_sha256,
             graph_sha256=model.graph.sha256 if model.graph else None,
             python_sha256=self._supervisor.python_sha256,
-            rubric_sha256=RELATION_RUBRIC,
+            rubric_sha256=self._rubric(question),
             precision=model.graph.precision if model.graph else "fp32",
             runtime=model.runtime,
         )
 
     async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
         call = Call(self._scheduler, timeout_s, bulk=bulk)
-        tasks = [asyncio.create_task(self._read(call, request, q)) for q in request.questions.values()]
+        tasks = [
+            asyncio.create_task(self._read(call, request.state, question, bulk=bulk))
+            for question in request.questions.values()
+        ]
         try:
             readings = await asyncio.gather(*tasks)
         finally:
@@ -64,13 +95,15 @@ class LocalProvider:
         usage = Usage(calls=1, input_tokens=call.tokens, latency_ms=call.elapsed_s * 1000)
         return Reply(dict(zip(request.questions, readings, strict=True)), usage)
 
-    async def _read(self, call: Call, request: Request, question: Question) -> Reading:
-        assert isinstance(question, Relation)
-        assert isinstance(request.state, str)
+    async def _read(self, call: Call, state: Content, question: Question, *, bulk: bool) -> Reading:
+        rubric = RELATION_RUBRIC if isinstance(question, Relation) else typed_rubric()
+        models = Models(self._supervisor, call, rubric, self._vectors, bulk=bulk)
         try:
-            return await relation.read_relation(
-                Models(self._supervisor, call, RELATION_RUBRIC), request.state, question
-            )
+            if isinstance(question, Relation):
+                return await relation.read_relation(models, render(state), question)
+            from synapse_decisions.providers.local.typed.reading import read_typed
+
+            return await read_typed(models, state, question)
         except TooLong as error:
             return Reading(reason="input_too_long", detail=f"{error} Nothing was cut: pass a shorter text.")
 

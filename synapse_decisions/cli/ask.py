@@ -1,0 +1,64 @@
+"""`ask`."""
+
+from pathlib import Path
+
+import click
+
+from synapse_decisions.cli.decision_view import echo_decision, echo_plans
+from synapse_decisions.cli.options import INPUT_FILE, Deciding, deciding_options, exit_status, read_text
+from synapse_decisions.cli.terminal import echo_json
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import Content, parse_json
+from synapse_decisions.inputs.questions import load_questions
+
+
+@click.command("ask")
+@click.option(
+    "--questions",
+    "questions_file",
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A JSON or YAML file of questions by id, or of one question.",
+)
+@click.option("--state", "texts", multiple=True, metavar="TEXT", help="The text to judge.")
+@click.option(
+    "--state-file",
+    "files",
+    multiple=True,
+    type=INPUT_FILE,
+    help="The state in a UTF-8 file; - is stdin. A .json file is structured state.",
+)
+@click.option("--project", metavar="A,B", help="The only fields of a JSON state that a provider may see.")
+@click.option("--claim-scope", metavar="ID", help="Where the questions came from. Default: --scope.")
+@click.option("--show-hypotheses", is_flag=True, help="Show the statements that the local model tested.")
+@click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
+@deciding_options
+def command(
+    deciding: Deciding,
+    questions_file: Path,
+    texts: tuple[str, ...],
+    files: tuple[Path, ...],
+    project: str | None,
+    claim_scope: str | None,
+    show_hypotheses: bool,
+    dry_run: bool,
+) -> int:
+    """Answer yes/no (noul), choice and score questions about one text or JSON value; or abstain."""
+    if len(texts) + len(files) != 1:
+        raise click.UsageError("Give one state, with --state or --state-file. For many, use `map`.")
+    questions = load_questions(questions_file)
+    fields = None if project is None else [name.strip() for name in project.split(",") if name.strip()]
+    text = texts[0] if texts else read_text(files[0])
+    structured = project is not None or any(path.suffix.lower() == ".json" for path in files)
+    state: Content = parse_json(text, str(files[0]) if files else "The state") if structured else text
+    request = Request(state, questions, deciding.scope, claim_scope, fields)
+    with deciding.open() as port:
+        if dry_run:
+            echo_plans(port.plan(request), as_json=deciding.as_json)
+            return 0
+        [decision] = port.decide_together([request])
+    if deciding.as_json:
+        echo_json(decision)
+    else:
+        echo_decision(decision, show_hypotheses=show_hypotheses)
+    return exit_status([decision])

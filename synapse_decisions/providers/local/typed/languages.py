@@ -1,0 +1,87 @@
+"""The little that is known of languages other than English."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Language:
+    common: str
+    """Words that give the language away."""
+    about: str
+    """The hypothesis for a topic."""
+    is_: str
+    """The hypothesis for a quality."""
+    opening: str = "(?!)"
+    """A pattern for the words that only introduce a condition."""
+    negation: str = "(?!)"
+    """A pattern that matches up to a main clause's negation, with what precedes it as group 1."""
+
+
+ENGLISH = Language(
+    "the this that is are does did has have of to and or what which how with for it an if not any there be",
+    "This text is about {}.",
+    "This text is {}.",
+)
+_OTHERS = (
+    Language(
+        "o os um uma é está são foi não do da dos das em na que qual quer este esta com para sobre "
+        "há tem se de",
+        "Este texto é sobre {}.",
+        "Este texto é {}.",
+        r"(?:verdadeiro|sim|true|verifique|determine|diga|indique) (?:se|quando)|será que|é verdade que",
+        r"((?:(?!que |se )\S+ ){0,5}?)não ",
+    ),
+    Language(
+        "el la los las un una es está son fue del en que qué cuál quiere este esta con para sobre "
+        "hay si de y se",
+        "Este texto trata de {}.",
+        "Este texto es {}.",
+        r"(?:verdadero|sí|true|comprueba|verifica|determina|indica) (?:si|cuando)|es (?:cierto|verdad) que",
+        r"((?:(?!que |si )\S+ ){0,5}?)no ",
+    ),
+    Language(
+        "le la les un une est sont du des ce cet cette que quel quelle il elle pas avec pour sur si de et",
+        "Ce texte parle de {}.",
+        "Ce texte est {}.",
+        r"est-ce qu(?:e |')|(?:vrai|vérifiez?|indiquez?) si|est-il vrai que",
+    ),
+    Language(
+        "der die das den dem ein eine einen ist sind wird wurde hat nicht und mit für wie welche "
+        "worum es dieser",
+        "In diesem Text geht es um {}.",
+        "Dieser Text ist {}.",
+        r"(?:wahr|prüfe|prüfen sie),? (?:wenn|ob)|stimmt es,? dass",
+    ),
+    Language(
+        "il lo gli la un una è sono del della di che quale qual questo questa non con per vuole se",
+        "Questo testo parla di {}.",
+        "Questo testo è {}.",
+        r"(?:vero|verifica|indica) se|è vero che",
+        r"((?:(?!che |se )\S+ ){0,5}?)non ",
+    ),
+)
+UNKNOWN = Language("", ENGLISH.about, ENGLISH.is_)
+_COMMON = [(language, frozenset(language.common.split())) for language in (ENGLISH, *_OTHERS)]
+
+
+def language_of(text: str) -> Language:
+    """English, unless another language's common words outnumber its own, or the script is not Latin."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r'"[^"]*"', " ", text.lower()))
+    counts = [sum(word in common for word in words) for _, common in _COMMON]
+    if max(counts) > counts[0] and (max(counts) > 1 or len(words) <= 5 or not text.isascii()):
+        return _COMMON[counts.index(max(counts))][0]
+    foreign = not counts[0] and any(max(word) > "\u024f" for word in words)
+    return UNKNOWN if foreign else ENGLISH
+
+
+def in_statement_order(text: str) -> str:
+    """Undo French and German inversion. In most other languages a question already has that order."""
+    text = re.sub(r"^y a-t-il\b", "il y a", text, flags=re.I)
+    text = re.sub(r"^(\w+)(?:-t)?-(ce|il|elle|ils|elles|on)\b", r"\2 \1", text, flags=re.I)
+    text = re.sub(r"(?:-t)?-(?:il|elle|ils|elles)\b", "", text)
+    subject = r"(?:(?:der|die|das|diese[rs]?|eine?) (?:[a-zäöüß]+e[rs]? )?[A-ZÄÖÜ]\w+|es|er|sie|das|dies)"
+    verb = r"(?i:\w+(?:t|te|de)|sind|war|will|kann|muss|soll)"
+    if inverted := re.match(rf"({verb}) ({subject})\b(.*)", text):
+        return f"{inverted[2]} {inverted[1].lower()}{inverted[3]}"
+    return re.sub("[吗嗎か]$", "", text)

@@ -1,0 +1,16 @@
+"""One typed question about one state: words, then scores, then a distribution."""
+
+from msgspec import structs
+
+from synapse_decisions.core.answers import Reading
+from synapse_decisions.core.values import Content
+from synapse_decisions.providers.local.models import Models
+from synapse_decisions.providers.local.typed.fusion import fuse
+from synapse_decisions.providers.local.typed.scoring import score
+from synapse_decisions.providers.local.typed.wording import Typed, prepare
+
+
+async def read_typed(models: Models, state: Content, question: Typed) -> Reading:
+    prepared = prepare(state, question)
+    scores = await score(models, prepared.premise, prepared.trial)
+    return structs.replace(fuse(prepared.trial, scores), notes=prepared.notes)

@@ -1,0 +1,110 @@
+"""Backticked names, which point at a part of the state or of structured instructions."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.projection import select
+from synapse_decisions.core.values import Content, is_blank
+from synapse_decisions.providers.local.typed import lexicon as lx
+from synapse_decisions.providers.local.typed.state import as_words, render
+
+NAME = re.compile(r"`([^`\n]{1,200})`")
+_MENTION = re.compile(rf"(\b(?:the|this) )?{NAME.pattern}( field\b)?", re.I)
+_SUPPORT = (
+    re.compile(
+        r"does (?:the )?`(?P<source>[^`]+)` (?:support|entail|imply|confirm) (?:the )?`(?P<claim>[^`]+)`",
+        re.I,
+    ),
+    re.compile(
+        r"(?:is|does) (?:the )?`(?P<claim>[^`]+)` (?:fully )?(?:(?:supported|entailed|implied|backed) by|"
+        r"grounded in|faithful to|follow from|true,? (?:given|according to)) (?:the )?`(?P<source>[^`]+)`",
+        re.I,
+    ),
+)
+_MISSING = object()
+MIN_PROSE_WORDS = 4
+"""A shorter value means little without its name: "status: shipped"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Focus:
+    """The part of the state that a question is about."""
+
+    premise: str
+    names: tuple[tuple[str, str], ...] = ()
+    """What to write in place of each backticked name that was found."""
+    notes: tuple[str, ...] = ()
+
+
+def find(value: object, name: str) -> Any:
+    """The value at a path such as `order.items[0].name`, or `_MISSING`."""
+    path = re.sub(r"\[[\"']?([^]\"']*)[\"']?]", r".\1", name.strip()).lstrip("$.")
+    for field in (name, path, path.removeprefix("state.")):
+        try:
+            return select(value, field)
+        except InputError:
+            continue
+    return _MISSING
+
+
+def focus(state: Content, instructions: Content | None, names: Iterable[str]) -> Focus:
+    """Resolve each name: in the instructions first, since their fields are the question's own."""
+    parts: dict[str, Any] = {}
+    wording: dict[str, str] = {}
+    notes = []
+    for name in names:
+        if isinstance(instructions, Mapping) and (value := find(instructions, name)) is not _MISSING:
+            wording[name] = render(value).rstrip(".")
+        elif (value := find(state, name)) is not _MISSING:
+            parts[name] = value
+            notes += [f"`{name}` is empty."] * is_blank(value)
+        else:
+            notes.append(
+                f"`{name}` names nothing in the state or the instructions, so it was read as plain text."
+            )
+    if len(parts) == 1 and _is_prose(only := next(iter(parts.values()))):
+        [name] = parts
+        wording[name] = (
+            f"the {_label(name)}" if _label(name).split()[-1] in lx.TEXTS - {"body"} else "this text"
+        )
+        return Focus(only, tuple(wording.items()), tuple(notes))
+    wording |= {name: f"the {_label(name)}" for name in parts}
+    premise = "\n".join(render(parts[name], _label(name)) for name in sorted(parts)) or render(state)
+    return Focus(premise, tuple(wording.items()), tuple(notes))
+
+
+def substitute(text: str, names: Mapping[str, str]) -> str:
+    """Put words in place of backticked names. One that named nothing just loses its backticks."""
+
+    def words(match: re.Match[str]) -> str:
+        found = names.get(match[2])
+        if found and found.startswith(("the ", "this ")):
+            return found
+        return f"{match[1] or ''}{found or match[2]}{match[3] or ''}"
+
+    return _MENTION.sub(words, text)
+
+
+def claim_and_source(state: Content, wording: str) -> tuple[str, str, str] | None:
+    """For "Is `answer` supported by `context`?": the claim's name, the claim and the source."""
+    for pattern in _SUPPORT:
+        if match := pattern.fullmatch(wording.strip(" ?.")):
+            claim, source = find(state, match["claim"]), find(state, match["source"])
+            if (
+                isinstance(claim, str)
+                and source is not _MISSING
+                and not (is_blank(claim) or is_blank(source))
+            ):
+                return match["claim"], claim, render(source)
+    return None
+
+
+def _label(name: str) -> str:
+    return " ".join(as_words(part) for part in re.findall(r"[\w-]+", name) if not part.isdecimal()) or "item"
+
+
+def _is_prose(value: object) -> bool:
+    return isinstance(value, str) and len(value.split(maxsplit=MIN_PROSE_WORDS)) >= MIN_PROSE_WORDS

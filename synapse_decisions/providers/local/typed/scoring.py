@@ -1,0 +1,96 @@
+"""A premise and a trial to raw scores. This is the only part that runs a model."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import mul
+
+from synapse_decisions.models.home import ModelRef, Roles
+from synapse_decisions.providers.local.models import Models
+from synapse_decisions.providers.local.typed.statements import Statement
+from synapse_decisions.providers.local.typed.trials import SHORTLIST, Condition, Option, Options, Trial
+
+DOUBT = (-4.5, 2.5)
+"""Between these log-odds, the evidence model is asked too. It is better at what a text only implies."""
+_FIRST_PERSON = re.compile(r"\b(?:I|i|[Mm]y|me|[Ww]e|[Oo]ur)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    log_odds: dict[str, float]
+    """Of entailment, for each hypothesis that was tested."""
+    second_opinions: dict[str, float] = field(default_factory=dict)
+    """The same from the evidence model, for those in doubt."""
+    similarities: dict[str, float] = field(default_factory=dict)
+    """The cosine between the premise and each option, by key."""
+    unread: str | None = None
+
+
+def most_pairs(trial: Trial, roles: Roles) -> int:
+    """The most pairs that `score` can give to NLI models."""
+    if isinstance(trial, Condition):
+        return sum((1 + bool(s.denial)) * (1 + _may_doubt(s, roles)) for s in trial.statements)
+    counts = sorted((len(option.hypotheses) for option in trial.options), reverse=True)
+    return sum(counts[:SHORTLIST] if _embedder(trial, roles) else counts)
+
+
+async def score(models: Models, premise: str, trial: Trial) -> Scores:
+    if isinstance(trial, Condition):
+        return await _score_condition(models, premise, trial)
+    options: Sequence[Option] = trial.options
+    similarities: dict[str, float] = {}
+    if embedder := _embedder(trial, models.roles):
+        vectors = await models.embed_once(embedder, [option.gist for option in options])
+        [state] = await models.embed(embedder, [premise])
+        similarities = {o.key: sum(map(mul, state, v)) for o, v in zip(options, vectors, strict=True)}
+        options = sorted(options, key=lambda option: -similarities[option.key])[:SHORTLIST]
+    premises = {hypothesis: premise for option in options for hypothesis in option.hypotheses}
+    log_odds, unread = await _entailment(models, models.roles.questions, premises)
+    return Scores(log_odds, similarities=similarities, unread=unread)
+
+
+async def _score_condition(models: Models, premise: str, condition: Condition) -> Scores:
+    roles = models.roles
+    statements = {text: s for s in condition.statements for text in (s.text, s.denial) if text}
+    premises = {text: _attributed(premise, statement) for text, statement in statements.items()}
+    log_odds, unread = await _entailment(models, roles.questions, premises)
+    doubtful = {
+        text: premises[text]
+        for text, odds in log_odds.items()
+        if DOUBT[0] < odds < DOUBT[1] and _may_doubt(statements[text], roles) and not unread
+    }
+    second_opinions, _ = await _entailment(models, roles.evidence, doubtful) if doubtful else ({}, None)
+    return Scores(log_odds, second_opinions, unread=unread)
+
+
+def _attributed(premise: str, statement: Statement) -> str:
+    """A model does not know that the "I" of a ticket is "the customer" until it is told."""
+    writer = statement.writer
+    if writer and _FIRST_PERSON.search(premise) and writer.split()[-1] not in premise.lower():
+        return f'{writer.capitalize()} wrote: "{premise}"'
+    return premise
+
+
+def _may_doubt(statement: Statement, roles: Roles) -> bool:
+    return roles.evidence != roles.questions and not statement.is_label
+
+
+def _embedder(trial: Options, roles: Roles) -> ModelRef | None:
+    return None if trial.ordered else roles.embedding
+
+
+async def _entailment(
+    models: Models, ref: ModelRef, premises: dict[str, str]
+) -> tuple[dict[str, float], str | None]:
+    rows = await models.score(ref, [(premise, hypothesis) for hypothesis, premise in premises.items()])
+    log_odds = {}
+    for hypothesis, row in zip(premises, rows, strict=True):
+        rest = [logit for relation, logit in row.logits.items() if relation != "supports"]
+        log_odds[hypothesis] = row.logits["supports"] - log_sum_exp(rest)
+    return log_odds, next((row.unread for row in rows if row.unread), None)
+
+
+def log_sum_exp(values: Sequence[float]) -> float:
+    top = max(values)
+    return top + math.log(math.fsum(math.exp(value - top) for value in values))

@@ -1,0 +1,109 @@
+"""From a question and a state to a premise and a trial."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import msgspec
+
+from synapse_decisions.core.hashing import canonical_json
+from synapse_decisions.core.questions import Choice, Noul, Score
+from synapse_decisions.core.values import Content, is_blank
+from synapse_decisions.providers.local.typed.conditions import to_condition
+from synapse_decisions.providers.local.typed.options import to_levels, to_options, yes_and_no
+from synapse_decisions.providers.local.typed.references import NAME, claim_and_source, focus, substitute
+from synapse_decisions.providers.local.typed.state import render
+from synapse_decisions.providers.local.typed.statements import Statement
+from synapse_decisions.providers.local.typed.trials import Condition, Trial
+
+Typed: TypeAlias = Noul | Choice | Score
+_MAIN_FIELDS = (
+    "question", "instructions", "instruction", "task", "prompt", "condition", "description", "definition",
+    "what", "meaning", "summary", "text", "label", "name",
+)  # fmt: skip
+MAX_REMEMBERED_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    premise: str
+    trial: Trial
+    notes: tuple[str, ...]
+
+
+def prepare(state: Content, question: Typed) -> Prepared:
+    """The wording is worked out once for each question, however many states it is asked of."""
+    asked = canonical_json(question.as_asked())
+    names: list[str] = []
+    if b"`" in asked:
+        if isinstance(question, Noul) and (checked := _claim_check(state, question)):
+            return checked
+        texts = _strings([question.instructions, question.criteria, question.hypotheses])
+        names = sorted({name for text in texts for name in NAME.findall(text)})
+    part = focus(state, question.instructions, names)
+    trial = (_remembered if len(asked) <= MAX_REMEMBERED_BYTES else _trial)(asked, part.names)
+    return Prepared(part.premise, trial, part.notes + trial.notes)
+
+
+def _claim_check(state: Content, question: Noul) -> Prepared | None:
+    wording = None if question.hypotheses else question.instructions
+    if not isinstance(wording, str) or not (found := claim_and_source(state, wording)):
+        return None
+    name, claim, source = found
+    notes = () if is_blank(question.criteria) else ("The local model did not read the criteria.",)
+    return Prepared(source, Condition(supporting=(Statement(claim),), claim_name=name), notes)
+
+
+def _trial(asked: bytes, names: tuple[tuple[str, str], ...]) -> Trial:
+    question, words = msgspec.json.decode(asked), dict(names)
+    used = {re.split(r"[.\[]", name)[0] for name in words} | set(words)
+    main, unread = _main_text(question.get("instructions"), used)
+    instructions = substitute(main, words)
+    own = {key: substitute(text, words) for key, text in question.get("hypotheses", {}).items()}
+    criteria = question.get("criteria", {})
+    described = {}
+    for key, value in criteria.items() if isinstance(criteria, Mapping) else enumerate(criteria):
+        main, rest = _main_text(value, set())
+        described[str(key)] = substitute(main, words)
+        unread += rest
+    trial: Trial
+    if question["type"] == "noul":
+        trial = to_condition(instructions, described, own)
+    elif keys := yes_and_no(instructions, described, ordered=question["type"] == "score"):
+        sides = dict(zip(keys, ("true", "false"), strict=True))
+        described, own = ({sides[key]: text for key, text in texts.items()} for texts in (described, own))
+        trial = replace(to_condition(instructions, described, own), keys=keys)
+    else:
+        trial = (to_options if question["type"] == "choice" else to_levels)(instructions, described, own)
+    if unread:
+        fields = ", ".join(f"`{name}`" for name in sorted(set(unread)))
+        trial = replace(trial, notes=(*trial.notes, f"The local model did not read {fields}."))
+    return trial
+
+
+_remembered = lru_cache(maxsize=512)(_trial)
+
+
+def _main_text(content: Any, used: set[str]) -> tuple[str, list[str]]:
+    """The wording within structured instructions or a description, and the fields that are left over."""
+    if is_blank(content):
+        return "", []
+    if not isinstance(content, Mapping):
+        return "\n".join(map(render, content)) if isinstance(content, list) else str(content), []
+    texts = {key: value for key, value in content.items() if isinstance(value, str) and not is_blank(value)}
+    candidates = [key for field in _MAIN_FIELDS for key in texts if key.lower() == field]
+    candidates += [key for key, text in texts.items() if text.rstrip().endswith("?") or len(content) == 1]
+    main = next((key for key in candidates if key not in used), None)
+    if main is None:
+        return render(content).replace("\n", "; "), []
+    return texts[main], [key for key in content if key != main and key not in used]
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _strings(item)
