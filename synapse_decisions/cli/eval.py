@@ -8,6 +8,7 @@ import click
 from synapse_decisions.cli.options import NOT_JUDGED, json_option, offline_option, workspace_option
 from synapse_decisions.cli.terminal import echo_json, echo_table, one_line
 from synapse_decisions.config.files import atomic_write
+from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.evaluation import tables
 from synapse_decisions.evaluation.api import evaluate
 from synapse_decisions.evaluation.labelled import Fields, load_labelled
@@ -50,6 +51,8 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--scope", metavar="ID", help="Your name for where the text came from. Hosted providers need it."
 )
+@click.option("--max-calls", type=click.IntRange(0), metavar="N", help="A ceiling on hosted calls, in all.")
+@click.option("--max-usd", type=click.FloatRange(0), metavar="X", help="A ceiling on hosted dollars, in all.")
 @offline_option
 @workspace_option
 @json_option
@@ -74,6 +77,8 @@ def command(
     save_decisions: Path | None,
     html: Path | None,
     scope: str | None,
+    max_calls: int | None,
+    max_usd: float | None,
     offline: bool,
     workspace: Path | None,
     as_json: bool,
@@ -97,6 +102,11 @@ def command(
     labelled = load_labelled(
         file, questions, question_id=question, fields=fields, scope=scope, sheet=sheet, encoding=encoding
     ).subset(held_out=held_out, limit=limit)
+    ledger = Ledger(max_calls=max_calls, max_usd=max_usd)
+
+    def open_port(alias: str | None) -> DecisionPort:
+        return DecisionPort.open(alias, offline=offline, workspace=workspace).using(ledger=ledger)
+
     total = len(labelled.rows) * (len(providers) or not decisions)
     with click.progressbar(
         length=total, show_pos=True, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
@@ -107,7 +117,7 @@ def command(
             decisions=decisions,
             save=save_decisions,
             target=target,
-            open_port=lambda alias: DecisionPort.open(alias, offline=offline, workspace=workspace),
+            open_port=open_port,
             on_row=lambda: bar.update(1),
         )
     if as_json:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from itertools import chain, count, product
 from pathlib import Path
 from urllib.parse import quote
 
@@ -43,26 +44,35 @@ def evaluate(
     with ExitStack() as stack:
         given: Sequence[str | DecisionPort | None] = providers or ([] if decisions else [None])
         ports = [p if isinstance(p, DecisionPort) else stack.enter_context(open_port(p)) for p in given]
-        for port in ports:
-            port.plan(labelled.rows[0].request)  # A refusal comes before any model time is spent.
-        if save is not None:
-            Path(save).mkdir(parents=True, exist_ok=True)
-        for port, provider in zip(ports, given, strict=True):
-            runs.append(_named_apart(run_rows(port, labelled.rows, on_row), runs))
+        for port, row in product(ports, labelled.rows):
+            port.plan(row.request)  # A refusal comes before any model time is spent.
+        names = _distinct([*(port.alias for port in ports), *(run.name for run in saved)])
+        paths = {} if save is None else _new_files(Path(save), names[: len(ports)])
+        for name, port, provider in zip(names, ports, given, strict=False):
+            runs.append(run_rows(port, labelled.rows, on_row))
             if port is not provider:
                 port.close()  # Its memory is free before the next model loads.
-            if save is not None:
-                save_run(Path(save, f"{quote(runs[-1].name, safe='')}.jsonl"), labelled, runs[-1])
-    for run in saved:
-        runs.append(_named_apart(run, runs))
+            if paths:
+                save_run(paths[name], labelled, runs[-1])
+    runs = [structs.replace(run, name=name) for run, name in zip(runs + saved, names, strict=True)]
     baselines = []
-    if all(run.name != BASELINE for run in runs):
+    if BASELINE not in names:
         with open_port(BASELINE) as port:
             baselines.append(structs.replace(run_rows(port, labelled.rows), timing=None))
     return build_report(labelled, runs, baselines, target=target)
 
 
-def _named_apart(run: Run, earlier: Sequence[Run]) -> Run:
-    taken = {"majority", *(other.name for other in earlier)}
-    names = [run.name, *(f"{run.name}-{number}" for number in range(2, len(taken) + 2))]
-    return structs.replace(run, name=next(name for name in names if name not in taken))
+def _distinct(names: Sequence[str]) -> list[str]:
+    taken = ["majority"]
+    for name in names:
+        candidates = chain([name], (f"{name}-{number}" for number in count(2)))
+        taken.append(next(candidate for candidate in candidates if candidate not in taken))
+    return taken[1:]
+
+
+def _new_files(folder: Path, names: Sequence[str]) -> dict[str, Path]:
+    paths = {name: folder / f"{quote(name, safe='')}.jsonl" for name in names}
+    if existing := next(filter(Path.exists, paths.values()), None):
+        raise InputError(f"{existing} already exists. Delete it, or save the decisions in another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return paths

@@ -89,6 +89,14 @@ class Labelled(Struct, frozen=True, kw_only=True):
         """The label that an answer's key counts as."""
         return key if key in self.labels else NOT_SUPPORTED
 
+    def merged(self, probabilities: Mapping[str, float]) -> dict[str, float]:
+        """The probability of each label: in a binary file, `not_supported` has that of two answers."""
+        totals: dict[str, float] = {}
+        for key, p in probabilities.items():
+            label = self.label_for(key)
+            totals[label] = totals.get(label, 0) + p
+        return totals
+
     def subset(self, *, held_out: bool = False, limit: int | None = None) -> Self:
         """The first rows, of held-out families only if asked."""
         if limit is not None and limit < 1:
@@ -209,7 +217,8 @@ class _RowReader:
             return Request.classify(source, claim, scope=self._scope)
         own = values.get("instructions") if "instructions" in self.optional else None
         if not is_blank(own) and not isinstance(question, Relation):
-            question = type(question)(**structs.asdict(question) | {"instructions": own})
+            wording: dict[str, Any] = structs.asdict(question) | {"instructions": own}
+            question = type(question)(**wording)
         state = project(values, fields.state)
         if isinstance(state, str):
             return Request(state, {self._name: question}, self._scope)

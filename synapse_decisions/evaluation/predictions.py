@@ -23,10 +23,7 @@ def _predict(labelled: Labelled, row: Row, answer: Answer | None) -> Prediction:
         return Prediction(
             family=row.family, gold=row.gold, failure="no_decision" if answer is None else answer.reason
         )
-    merged: dict[str, float] = {}
-    for key, p in (answer.probabilities or {}).items():
-        label = labelled.label_for(key)
-        merged[label] = merged.get(label, 0) + p
+    merged = labelled.merged(answer.probabilities or {})
     accepted = answer.status == "answered"
     leaning = likeliest(merged) if merged else None
     return Prediction(

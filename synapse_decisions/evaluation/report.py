@@ -61,9 +61,11 @@ class Threshold(Struct, frozen=True, kw_only=True):
             )
         if self.held_out is None:
             return f"threshold {self.value:.6g}, untested: there are no held-out rows"
+        reached = self.held_out.accepted_accuracy.value
+        verdict = ", which misses the target" if reached is not None and reached < target else ""
         return (
             f"threshold {self.value:.6g}; on held-out rows, coverage {self.held_out.coverage.text()} "
-            f"and accepted accuracy {self.held_out.accepted_accuracy.text()}"
+            f"and accepted accuracy {self.held_out.accepted_accuracy.text()}{verdict}"
         )
 
 

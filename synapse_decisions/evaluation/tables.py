@@ -52,7 +52,7 @@ def slices(report: Report) -> Iterator[Table]:
     for field in ("language", "variant"):
         groups: dict[str, dict[str, Metrics]] = {r.name: getattr(r, f"by_{field}") for r in report.results}
         values = list(next(iter(groups.values())))
-        rows = [
+        rows: list[list[str | int | Figure]] = [
             [value, name, m.rows, m.rows - m.judged, *(getattr(m, figure) for figure in names)]
             for value in values
             for name, m in ((name, group[value]) for name, group in groups.items())
