@@ -2,6 +2,11 @@
 
 import json
 import os
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +17,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+_CROWD_LINGERS_S = 0.02
+"""Batches that end together are followed by more, and the first of those is not really alone."""
+
 
 class WordTable:
     """The word embeddings, read row by row from model.safetensors.
@@ -21,6 +29,7 @@ class WordTable:
 
     def __init__(self, path: Path, tensor: str) -> None:
         self._file = path.open("rb")
+        weakref.finalize(self, self._file.close)
         header_bytes = int.from_bytes(self._file.read(8), "little")
         entry = json.loads(self._file.read(header_bytes))[tensor]
         start, end = entry["data_offsets"]
@@ -28,10 +37,6 @@ class WordTable:
         self._rows = entry["shape"][0]
         self._row_bytes = (end - start) // self._rows
         self._start = 8 + header_bytes + start
-
-    def __del__(self) -> None:
-        if hasattr(self, "_file"):
-            self._file.close()
 
     def __getitem__(self, ids: list[int]) -> Floats:
         if min(ids) < 0 or max(ids) >= self._rows:
@@ -46,20 +51,33 @@ class WordTable:
         return values.reshape(len(ids), -1)
 
 
+def _open_session(graph_dir: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # The compiler has already fused and folded, so the optimiser would only slow the start.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # It pays only where shapes repeat.
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph_dir / "graph.onnx", options, ["CPUExecutionProvider"])
+
+
 class OnnxModel:
-    """A compiled model. `run` may be called from several threads at once."""
+    """A compiled model. `run` may be called from several threads at once.
+
+    A lone call is spread over all cores. Calls that overlap get a core each, which is a fifth faster than
+    sharing a thread pool. That takes a second session with its own copy of the weights, opened on first need.
+    """
 
     def __init__(self, model_dir: Path, graph_dir: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        # The compiler has already fused and folded, so the optimiser would only slow the start.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = threads
-        options.enable_mem_pattern = False
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            graph_dir / "graph.onnx", options, ["CPUExecutionProvider"]
-        )
-        tensor = self._session.get_modelmeta().custom_metadata_map["word_tensor"]
+        onnxruntime.disable_telemetry_events()
+        self._graph_dir = graph_dir
+        self._all_cores = _open_session(graph_dir, threads)
+        self._one_core = self._all_cores if threads == 1 else None
+        self._lock = threading.Lock()
+        self._running = 0
+        self._crowded_until = 0.0
+        tensor = self._all_cores.get_modelmeta().custom_metadata_map["word_tensor"]
         self._words = WordTable(model_dir / "model.safetensors", tensor)
 
     def run(self, ids: list[list[int]], type_ids: list[list[int]]) -> Floats:
@@ -73,5 +91,21 @@ class OnnxModel:
             "type_ids": np.fromiter(chain.from_iterable(type_ids), np.int64),
             "mask": (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64),
         }
-        results: list[Floats] = self._session.run(None, feeds)
+        with self._session() as session:
+            results: list[Floats] = session.run(None, feeds)
         return results
+
+    @contextmanager
+    def _session(self) -> Iterator[onnxruntime.InferenceSession]:
+        with self._lock:
+            crowded = self._running > 0 or time.monotonic() < self._crowded_until
+            if crowded and self._one_core is None:
+                self._one_core = _open_session(self._graph_dir, threads=1)
+            self._running += 1
+        try:
+            yield self._one_core if crowded else self._all_cores
+        finally:
+            with self._lock:
+                self._running -= 1
+                if self._running:
+                    self._crowded_until = time.monotonic() + _CROWD_LINGERS_S

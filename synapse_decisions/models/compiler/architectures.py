@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from synapse_decisions.models.compiler.checkpoint import Checkpoint, Floats
-from synapse_decisions.models.compiler.network import Head, Layer, Linear, Network, Norm, Task
+from synapse_decisions.models.checkpoint import Task
+from synapse_decisions.models.compiler.network import Head, Layer, Linear, Network, Norm
+from synapse_decisions.models.compiler.tensors import Floats, Tensors
 
 Size = Annotated[int, msgspec.Meta(gt=0)]
 
@@ -45,30 +46,30 @@ class _Config(msgspec.Struct, frozen=True):
 
 
 def read_network(folder: Path, task: Task) -> Network:
-    checkpoint = Checkpoint(folder)
+    tensors = Tensors(folder)
     try:
-        config = msgspec.convert(checkpoint.settings("config.json"), _Config)
+        config = msgspec.convert(tensors.settings("config.json"), _Config)
     except msgspec.ValidationError as error:
-        checkpoint.refuse(f"config.json has an unsupported architecture or setting ({error})")
+        tensors.refuse(f"config.json has an unsupported architecture or setting ({error})")
     if config.is_decoder:
-        checkpoint.refuse("config.json sets is_decoder")
+        tensors.refuse("config.json sets is_decoder")
     if config.hidden_size % config.num_attention_heads:
-        checkpoint.refuse("hidden_size is not a multiple of num_attention_heads")
+        tensors.refuse("hidden_size is not a multiple of num_attention_heads")
     if task == "embedding":
-        _require_mean_pooling(checkpoint)
-    return _Reader(checkpoint, config).network(task)
+        _require_mean_pooling(tensors)
+    return _Reader(tensors, config).network(task)
 
 
-def _require_mean_pooling(checkpoint: Checkpoint) -> None:
-    if (checkpoint.folder / "modules.json").exists():
-        kinds = {module["type"].rpartition(".")[2] for module in checkpoint.settings("modules.json")}
+def _require_mean_pooling(tensors: Tensors) -> None:
+    if (tensors.folder / "modules.json").exists():
+        kinds = {module["type"].rpartition(".")[2] for module in tensors.settings("modules.json")}
         if others := kinds - {"Transformer", "Pooling", "Normalize"}:
-            checkpoint.refuse(f"modules.json lists unsupported modules: {', '.join(sorted(others))}")
-    if (checkpoint.folder / "1_Pooling/config.json").exists():
-        pooling = checkpoint.settings("1_Pooling/config.json")
+            tensors.refuse(f"modules.json lists unsupported modules: {', '.join(sorted(others))}")
+    if (tensors.folder / "1_Pooling/config.json").exists():
+        pooling = tensors.settings("1_Pooling/config.json")
         modes = {name for name, on in pooling.items() if name.startswith("pooling_mode_") and on}
         if modes - {"pooling_mode_mean_tokens"} or pooling.get("pooling_mode", "mean") != "mean":
-            checkpoint.refuse("1_Pooling/config.json asks for pooling other than the mean")
+            tensors.refuse("1_Pooling/config.json asks for pooling other than the mean")
 
 
 def _distance_buckets(span: int, reach: int, *, logarithmic: bool) -> NDArray[np.int64]:
@@ -85,13 +86,13 @@ def _distance_buckets(span: int, reach: int, *, logarithmic: bool) -> NDArray[np
 
 
 class _Reader:
-    def __init__(self, checkpoint: Checkpoint, config: _Config) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, tensors: Tensors, config: _Config) -> None:
+        self.tensors = tensors
         self.config = config
         self.width = config.hidden_size
         self.deberta = config.model_type == "deberta-v2"
         prefix = _PREFIXES[config.model_type]
-        self.root = prefix if any(name.startswith(prefix) for name in checkpoint.names) else ""
+        self.root = prefix if any(name.startswith(prefix) for name in tensors.names) else ""
         terms = config.pos_att_type or []
         self.position_terms = {"c2p", "p2c"}.intersection(
             map(str.strip, terms.lower().split("|")) if isinstance(terms, str) else terms
@@ -104,11 +105,11 @@ class _Reader:
         network = Network(
             width=self.width,
             heads=config.num_attention_heads,
-            word_tensor=self.checkpoint.check(
+            word_tensor=self.tensors.check(
                 f"{root}embeddings.word_embeddings.weight", config.vocab_size, self.width
             ),
             positions=self._absolute_positions(),
-            token_types=self.checkpoint.tensor(types, config.type_vocab_size, self.width)
+            token_types=self.tensors.read(types, config.type_vocab_size, self.width)
             if config.type_vocab_size
             else None,
             embedding_norm=self._norm(f"{root}embeddings.LayerNorm"),
@@ -124,16 +125,16 @@ class _Reader:
             "embeddings.token_type_ids",
             "embeddings.position_embeddings.weight",
         ]
-        self.checkpoint.finish(root + name for name in [*unused, "pooler.dense.weight", "pooler.dense.bias"])
+        self.tensors.finish(root + name for name in [*unused, "pooler.dense.weight", "pooler.dense.bias"])
         return network
 
     def _linear(self, name: str, inputs: int | None = None, outputs: int | None = None) -> Linear:
         inputs, outputs = inputs or self.width, outputs or self.width
-        weight = self.checkpoint.tensor(f"{name}.weight", outputs, inputs)
-        return Linear(weight.T, self.checkpoint.tensor(f"{name}.bias", outputs))
+        weight = self.tensors.read(f"{name}.weight", outputs, inputs)
+        return Linear(weight.T, self.tensors.read(f"{name}.bias", outputs))
 
     def _norm(self, name: str) -> Norm:
-        weight, bias = (self.checkpoint.tensor(f"{name}.{part}", self.width) for part in ("weight", "bias"))
+        weight, bias = (self.tensors.read(f"{name}.{part}", self.width) for part in ("weight", "bias"))
         return Norm(weight, bias, self.config.layer_norm_eps)
 
     def _absolute_positions(self) -> Floats | None:
@@ -141,7 +142,7 @@ class _Reader:
         if self.deberta and not config.position_biased_input:
             return None
         name = f"{self.root}embeddings.position_embeddings.weight"
-        table = self.checkpoint.tensor(name, config.max_position_embeddings, self.width)
+        table = self.tensors.read(name, config.max_position_embeddings, self.width)
         # RoBERTa numbers positions from just past the padding token's id.
         return table[(config.pad_token_id or 0) + 1 :] if config.model_type.endswith("roberta") else table
 
@@ -155,7 +156,7 @@ class _Reader:
             else config.max_position_embeddings
         )
         span = config.position_buckets if config.position_buckets > 0 else reach
-        table = self.checkpoint.tensor(f"{self.root}encoder.rel_embeddings.weight", 2 * span, self.width)
+        table = self.tensors.read(f"{self.root}encoder.rel_embeddings.weight", 2 * span, self.width)
         if config.norm_rel_ebd == "layer_norm":
             table = self._norm(f"{self.root}encoder.LayerNorm")(table)
         return table, _distance_buckets(span, reach, logarithmic=config.position_buckets > 0)

@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 from onnx import TensorProto
 
-from synapse_decisions.models.compiler.checkpoint import Floats
-from synapse_decisions.models.compiler.network import Layer, Network
+from synapse_decisions.models.compiler.network import Network
+from synapse_decisions.models.compiler.positions import PositionTable
+from synapse_decisions.models.compiler.tensors import Floats
 from synapse_decisions.models.compiler.writer import Writer
 
 
@@ -25,20 +26,16 @@ class Packing:
         self.places = op("Reshape", op("NonZero", flat), [-1])
         self.rows = op("Reshape", op("Sub", op("CumSum", flat, 0), 1), self.shape)
         self.weights = op("Cast", mask, to=TensorProto.FLOAT)
-        self.penalty = op("Unsqueeze", op("Log", self.weights), [1])
 
 
 class Attention:
     """Attention from every token or, with `first_only`, from each text's first token."""
 
-    def __init__(
-        self, op: Writer, network: Network, packing: Packing, *, first_only: bool, compact: bool
-    ) -> None:
+    def __init__(self, op: Writer, network: Network, packing: Packing, *, first_only: bool) -> None:
         self._op = op
         self._network = network
         self._packing = packing
         self._first_only = first_only
-        self._table_dtype = np.float16 if compact else np.float32
         self._head_width = network.width // network.heads
         self._indices: dict[tuple[int, int], str] = {}
 
@@ -57,17 +54,32 @@ class Attention:
         shaped = self._op("Reshape", projected, [-1, self._network.heads, 1, self._head_width])
         return self._op("Transpose", shaped, perm=[1, 0, 2, 3])
 
-    def __call__(self, layer: Layer, query: str, key: str, value: str) -> str:
+    def __call__(
+        self,
+        query: str,
+        key: str,
+        value: str,
+        position_keys: PositionTable | None,
+        position_queries: PositionTable | None,
+    ) -> str:
         op = self._op
         scores = op("FusedMatMul", query, key, transB=1)
-        if layer.position_keys is not None:
-            by_bucket = op("FusedMatMul", query, self._reachable(layer.position_keys), transB=1)
+        if position_keys:
+            table = self._reachable(position_keys.rows)
+            by_bucket = op("FusedMatMul", self._project(query, position_keys), table, transB=1)
             scores = op("Add", scores, op("GatherElements", by_bucket, self._buckets[2], axis=3))
-        if layer.position_queries is not None:
+        if position_queries:
+            # The padding's penalty rides along as one more column, which saves a pass over the scores.
+            keys = op("Concat", self._project(key, position_queries), self._penalty_column, axis=3)
+            table = self._reachable(
+                np.pad(position_queries.rows, [(0, 0), (0, 0), (0, 1)], constant_values=1)
+            )
             # Buckets down and keys across, so that the gather's result needs no transpose.
-            by_bucket = op("FusedMatMul", self._reachable(layer.position_queries), key, transB=1)
+            by_bucket = op("FusedMatMul", table, keys, transB=1)
             scores = op("Add", scores, op("GatherElements", by_bucket, self._buckets[2], axis=2))
-        context = op("MatMul", op("Softmax", op("Add", scores, self._packing.penalty)), value)
+        else:
+            scores = op("Add", scores, op("Unsqueeze", self._penalty, [1]))
+        context = op("MatMul", op("Softmax", scores), value)
         if self._first_only:
             packed = op("Transpose", context, perm=[1, 0, 2, 3])
         else:
@@ -96,8 +108,18 @@ class Attention:
         start, last = (op("Cast", op("Reshape", bound, [1]), to=TensorProto.INT64) for bound in (low, high))
         return start, op("Add", last, 1), op("Expand", op("Sub", buckets, low), shape)
 
-    def _reachable(self, table: Floats) -> str:
-        op, (start, end, _) = self._op, self._buckets
-        by_head = table.reshape(len(table), 1, self._network.heads, self._head_width).transpose(2, 1, 0, 3)
-        part = op("Slice", by_head.astype(self._table_dtype), start, end, [2])
-        return part if self._table_dtype is np.float32 else op("Cast", part, to=TensorProto.FLOAT)
+    def _reachable(self, rows: Floats) -> str:
+        start, end, _ = self._buckets
+        return self._op("Slice", rows[:, None], start, end, [2])
+
+    def _project(self, vectors: str, table: PositionTable) -> str:
+        return vectors if table.projection is None else self._op("MatMul", vectors, table.projection[:, None])
+
+    @cached_property
+    def _penalty(self) -> str:
+        """`[texts, places]`: 0 for a token, and for padding a score that softmax turns into exactly 0."""
+        return self._op("Mul", self._op("Sub", self._packing.weights, np.float32(1)), np.float32(1e30))
+
+    @cached_property
+    def _penalty_column(self) -> str:
+        return self._op("Expand", self._op("Unsqueeze", self._penalty, [2]), [self._network.heads, 1, 1, 1])

@@ -1,25 +1,26 @@
 """Compile a checkpoint at the fastest precision that is faithful on this machine."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 from tokenizers import Encoding
 
+from synapse_decisions.config.machine import usable_cores
+from synapse_decisions.models.checkpoint import Task
 from synapse_decisions.models.compiler.architectures import read_network
-from synapse_decisions.models.compiler.fidelity import MAX_MEAN_SHIFT, compare_logits, compare_vectors
-from synapse_decisions.models.compiler.graph import write_float_graph, write_int8_graph
-from synapse_decisions.models.compiler.network import Network, Task
-from synapse_decisions.models.compiler.quantize import RECIPES, Activations
-from synapse_decisions.models.compiler.samples import Pair, sample_pairs
+from synapse_decisions.models.compiler.fidelity import compare_logits, compare_vectors
+from synapse_decisions.models.compiler.graph import Samples, write_float_graph, write_int8_graph
+from synapse_decisions.models.compiler.network import Network
+from synapse_decisions.models.compiler.quantize import RECIPES
+from synapse_decisions.models.compiler.samples import encode_samples
 from synapse_decisions_worker.onnx_backend import OnnxModel
-from synapse_decisions_worker.tokens import PairTokenizer
+from synapse_decisions_worker.tokens import Pair
 
-_MAX_SAMPLE_TOKENS = 256
-_CALIBRATION_BATCH = 2
+Run = Callable[[Path, list[Pair]], list[list[float]]]
 
 
 class Compiled(Struct, frozen=True):
@@ -31,12 +32,7 @@ class Compiled(Struct, frozen=True):
 
 
 def compile_model(
-    model_dir: Path,
-    out_dir: Path,
-    *,
-    task: Task,
-    precision: Literal["int8", "fp32"],
-    run: Callable[[Path, list[Pair]], list[list[float]]],
+    model_dir: Path, out_dir: Path, *, task: Task, precision: Literal["int8", "fp32"], run: Run
 ) -> Compiled:
     """Write `graph.onnx` and its weights into `out_dir`, trying `precision` first and fp32 last.
 
@@ -50,55 +46,30 @@ def compile_model(
     return Compiled("fp32", label_agreement=1.0, mean_shift=0.0)
 
 
-def _compile_int8(
-    network: Network,
-    model_dir: Path,
-    out_dir: Path,
-    task: Task,
-    run: Callable[[Path, list[Pair]], list[list[float]]],
-) -> Compiled | None:
-    tokenizer = PairTokenizer(model_dir)
-    limit = (
-        _MAX_SAMPLE_TOKENS if network.positions is None else min(_MAX_SAMPLE_TOKENS, len(network.positions))
-    )
-
-    def fitting(pairs: list[Pair]) -> dict[Pair, Encoding]:
-        return {
-            pair: each
-            for pair, each in zip(pairs, tokenizer.encode(pairs), strict=True)
-            if len(each) <= limit
-        }
-
-    calibration, check = (
-        fitting(sample_pairs("calibration", task)),
-        list(fitting(sample_pairs("check", task))),
-    )
+def _compile_int8(network: Network, model_dir: Path, out_dir: Path, task: Task, run: Run) -> Compiled | None:
+    calibration = encode_samples(model_dir, "calibration", task)
+    check = list(encode_samples(model_dir, "check", task))
     if not calibration or not check:
         return None
-    activations = calibrate(network, model_dir, out_dir, list(calibration.values()))
     write_float_graph(network, out_dir)
     reference = run(out_dir, check)
+    samples = _calibrate(network, model_dir, out_dir, calibration.values())
     compare = compare_logits if task == "nli" else compare_vectors
     for name, recipe in RECIPES.items():
-        write_int8_graph(network, out_dir, recipe, activations)
+        write_int8_graph(network, out_dir, recipe, samples)
         fidelity = compare(reference, run(out_dir, check))
-        # The samples are few and many are ambiguous on purpose, so one flipped near-tie proves nothing.
-        if fidelity.mean_shift <= MAX_MEAN_SHIFT and not fidelity.clear_flips:
+        if fidelity.faithful_on_samples:
             return Compiled(name, fidelity.label_agreement, fidelity.mean_shift)
     return None
 
 
-def calibrate(
-    network: Network, model_dir: Path, out_dir: Path, encodings: list[Encoding]
-) -> dict[str, Activations]:
-    """Watch what each product of the fp32 graph is fed."""
+def _calibrate(network: Network, model_dir: Path, out_dir: Path, encodings: Iterable[Encoding]) -> Samples:
+    """Record what each product of the fp32 graph is fed."""
     with TemporaryDirectory(dir=out_dir) as scratch:
         names = write_float_graph(network, Path(scratch), tapped=True)
-        model = OnnxModel(model_dir, Path(scratch), threads=min(os.cpu_count() or 1, 4))
-        activations: dict[str, Activations] = {}
-        for start in range(0, len(encodings), _CALIBRATION_BATCH):
-            batch = encodings[start : start + _CALIBRATION_BATCH]
-            inputs = model.outputs([each.ids for each in batch], [each.type_ids for each in batch])
-            for name, rows in zip(names, inputs, strict=True):
-                activations.setdefault(name, Activations(rows)).add(rows)
-    return activations
+        model = OnnxModel(model_dir, Path(scratch), usable_cores())
+        runs = [
+            [rows.astype(np.float16) for rows in model.outputs([each.ids], [each.type_ids])]
+            for each in encodings
+        ]
+    return dict(zip(names, zip(*runs, strict=True), strict=True))

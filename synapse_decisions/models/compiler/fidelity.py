@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 MIN_LABEL_AGREEMENT = 0.99
 MAX_MEAN_SHIFT = 0.015
+_NEAR_TIE = 0.2
 
 
 class Fidelity(Struct, frozen=True):
@@ -14,14 +15,23 @@ class Fidelity(Struct, frozen=True):
     label_agreement: float
     mean_shift: float
     max_shift: float
-    # Label changes where the reference was not close to a tie.
     clear_flips: int
+    """Label changes where the reference was not close to a tie."""
+
+    @property
+    def faithful(self) -> bool:
+        return self.label_agreement >= MIN_LABEL_AGREEMENT and self.mean_shift <= MAX_MEAN_SHIFT
+
+    @property
+    def faithful_on_samples(self) -> bool:
+        """The samples are few, and many are ambiguous on purpose, so a flipped near-tie proves nothing."""
+        return not self.clear_flips and self.mean_shift <= MAX_MEAN_SHIFT
 
 
 def softmax(logits: ArrayLike) -> NDArray[np.float64]:
     values = np.asarray(logits, np.float64)
     powers = np.exp(values - values.max(axis=1, keepdims=True))
-    return np.divide(powers, powers.sum(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 def compare_logits(reference: ArrayLike, candidate: ArrayLike) -> Fidelity:
@@ -44,4 +54,6 @@ def _compare(expected: NDArray[np.float64], found: NDArray[np.float64]) -> Fidel
     labels = found.argmax(axis=1)
     same = (labels == expected.argmax(axis=1)) & np.isfinite(found).all(axis=1)
     lead = expected.max(axis=1) - expected[np.arange(len(labels)), labels]
-    return Fidelity(float(same.mean()), float(shifts.mean()), float(shifts.max()), int((lead > 0.2).sum()))
+    return Fidelity(
+        float(same.mean()), float(shifts.mean()), float(shifts.max()), int((lead > _NEAR_TIE).sum())
+    )

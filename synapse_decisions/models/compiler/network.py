@@ -6,9 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from synapse_decisions.models.compiler.checkpoint import Floats
-
-Task = Literal["nli", "embedding"]
+from synapse_decisions.models.compiler.tensors import Floats
 
 
 class Linear(Struct, frozen=True):

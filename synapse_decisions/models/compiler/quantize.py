@@ -1,82 +1,128 @@
-"""Outlier-aware int8 matrix products."""
+"""Outlier-aware int8 matrix products.
+
+Each row of the input gets its own step at run time, so an answer cannot depend on its batch. The few channels
+that would stretch that step stay in float.
+"""
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from synapse_decisions.models.compiler.checkpoint import Floats
 from synapse_decisions.models.compiler.network import Linear
+from synapse_decisions.models.compiler.rounding import round_weights
+from synapse_decisions.models.compiler.tensors import Floats
 from synapse_decisions.models.compiler.writer import Writer
 
-_GELU_MINIMUM = -0.17
+_GELU_DEPTH = 0.17
+"""GELU never goes further below zero."""
+_GELU_ZERO = 36
+"""The integer that stands for 0 in GELU's output."""
+_GELU_BLOCK = 768
 
 
 class Recipe(Struct, frozen=True):
-    """How many input channels of each kind of product stay in float."""
-
-    float_channels: dict[str, int]
-    alpha: float = 0.5
-    zero: int = 16
+    float_channels: int
+    """How many input channels of each product stay in float."""
+    max_pair_sum: int
+    """See `round_weights`."""
+    position_error: float
+    """How far relative-position scores may be off, as a root mean square."""
 
 
 RECIPES = {
-    "int8": Recipe({"qkv": 15, "query": 15, "output": 7, "up": 15, "down": 31}),
-    "int8-mixed": Recipe({"qkv": 63, "query": 63, "output": 31, "up": 63, "down": 255}),
+    "int8": Recipe(float_channels=16, max_pair_sum=160, position_error=0.01),
+    "int8-mixed": Recipe(float_channels=128, max_pair_sum=127, position_error=0.003),
 }
+"""Fastest first."""
 
 
-class Activations:
-    """Running statistics, by channel, of one product's input."""
-
-    def __init__(self, first: Floats) -> None:
-        self.count = 0
-        self.sum = np.zeros(first.shape[1])
-        self.squares = np.zeros(first.shape[1])
-        self.low, self.high = first.min(axis=0), first.max(axis=0)
-
-    def add(self, rows: Floats) -> None:
-        self.count += len(rows)
-        self.sum += rows.sum(axis=0)
-        self.squares += np.square(rows).sum(axis=0)
-        self.low, self.high = np.minimum(self.low, rows.min(axis=0)), np.maximum(self.high, rows.max(axis=0))
+def _outliers(samples: Floats, weight: Floats, recipe: Recipe) -> tuple[NDArray[np.intp], Floats]:
+    """The channels that would do most harm as integers, and the size of every channel."""
+    size = np.sqrt(np.abs(samples).max(axis=0) * np.sqrt(np.square(samples).mean(axis=0)))
+    harm = size * np.sqrt(_importance(weight))
+    return np.argsort(-harm)[: min(recipe.float_channels, len(harm) // 4)], size
 
 
-def quantize_columns(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    neighbours = np.abs(weight[:-1:2] + weight[1::2]).max(axis=0)
-    step = np.maximum(np.maximum(np.abs(weight).max(axis=0), neighbours), 1e-20) / np.float32(127)
-    return np.rint(weight / step).astype(np.int8), step
+def _importance(weight: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.square(weight).mean(axis=1)) + np.float32(1e-12))
 
 
-def int8_product(op: Writer, x: str, linear: Linear, seen: Activations, recipe: Recipe, name: str) -> str:
-    kind = name.partition(".")[2]
-    after_gelu = kind == "down"
-    mean = seen.sum / seen.count
-    centre = np.zeros_like(mean) if after_gelu else mean
-    peak = np.maximum(seen.high - centre, centre - seen.low)
-    importance = np.sqrt(np.square(linear.weight).mean(axis=1)) + 1e-12
-    peak = np.maximum(peak, np.median(peak)) + 1e-12
-    outliers = np.sort(np.argsort(-peak * importance)[: min(recipe.float_channels[kind], len(peak) // 4)])
-    divisor = (peak / importance) ** recipe.alpha
-    divisor = np.maximum(divisor / np.median(divisor), 1 if after_gelu else 0).astype(np.float32)
+def int8_product(op: Writer, x: str, linear: Linear, samples: Floats, recipe: Recipe) -> str:
+    """`linear(x)`, for an input whose channels each keep to a range of their own."""
+    mean = samples.mean(axis=0)
+    centred = samples - mean
+    outliers, size = _outliers(centred, linear.weight, recipe)
+    # Share the unevenness of the other channels equally between the input and the weights.
+    divisor = np.sqrt((np.maximum(size, np.median(size)) + np.float32(1e-12)) / _importance(linear.weight))
     factor = 1 / divisor
-    factor[outliers] = divisor[outliers] = 0
-    integers, steps = quantize_columns(linear.weight * divisor[:, None])
-    kept = mean.copy()
-    kept[outliers] = 0
-    bias = (
-        linear.bias
-        + kept.astype(np.float32) @ linear.weight
-        - ((mean - centre) * factor).astype(np.float32) @ integers * steps
+    factor[outliers] = divisor[outliers] = mean[outliers] = 0
+    integers, steps = round_weights(
+        linear.weight * divisor[:, None], centred * factor, max_pair_sum=recipe.max_pair_sum
     )
 
-    zero = recipe.zero if after_gelu else 128
-    levelled = op("Mul", x if after_gelu else op("Sub", x, centre.astype(np.float32)), factor)
-    top = op("ReduceMax", levelled if after_gelu else op("Abs", levelled), [1])
-    floor = -_GELU_MINIMUM / zero if after_gelu else 1e-20
-    step = op("Max", op("Mul", top, np.float32(1 / (255 - zero))), np.float32(floor))
-    flat = op("Reshape", step, [-1])
-    zeros = op("Expand", np.uint8(zero), op("Shape", flat))
-    quantized = op("QuantizeLinear", levelled, flat, zeros, axis=0)
+    levelled = op("Mul", op("Sub", x, mean), factor)
+    rows = op("Shape", x, end=1)
+    step = _row_step(op, op("Abs", levelled), levels=127, floor=1e-20)
+    product = _integer_product(op, levelled, step, op("Expand", np.uint8(128), rows), 128, integers, steps)
+    # GatherElements is many times faster than a Gather of single columns.
+    columns = op("Expand", outliers[None], op("Concat", rows, [1], axis=0))
+    side = op("GatherElements", x, columns, axis=1)
+    return _add_floats(op, product, side, Linear(linear.weight[outliers], linear(mean)))
+
+
+def order_neurons(up: Linear, down: Linear, hidden: Floats, recipe: Recipe) -> tuple[Linear, Linear, Floats]:
+    """Reorder a feed-forward block, which changes no result: outliers first, then from loud to quiet."""
+    outliers, _ = _outliers(hidden, down.weight, recipe)
+    loudness = np.square(hidden).mean(axis=0)
+    loudness[outliers] = np.inf
+    order = np.argsort(-loudness)
+    return (
+        Linear(up.weight[:, order], up.bias[order]),
+        Linear(down.weight[order], down.bias),
+        hidden[:, order],
+    )
+
+
+def int8_product_after_gelu(op: Writer, x: str, linear: Linear, samples: Floats, recipe: Recipe) -> str:
+    """`linear(x)`, for neurons in the order of `order_neurons`.
+
+    Most are near zero and a few are large, so each block of them gets its own step.
+    """
+    width = len(linear.weight)
+    floats = min(recipe.float_channels, width // 4)
+    bounds = [0, floats, *range(_GELU_BLOCK, width, _GELU_BLOCK), width]
+    side, *parts = op.split(x, np.diff(bounds).tolist())
+    zeros = op("Expand", np.uint8(_GELU_ZERO), op("Shape", x, end=1))
+    levels, floor = 255 - _GELU_ZERO, _GELU_DEPTH / _GELU_ZERO
+    bias, total = linear.bias, None
+    for part, start, end in zip(parts, bounds[1:-1], bounds[2:], strict=True):
+        weight, seen = linear.weight[start:end], samples[:, start:end]
+        # Small inputs leave the 16-bit sums more room.
+        integers, steps = round_weights(weight, seen, max_pair_sum=2 * recipe.max_pair_sum - 127)
+        # Rounding sends the many tiny negative values to zero, an error that does not average out.
+        seen_step = np.maximum(seen.max(axis=1, keepdims=True) / levels, floor)
+        rounded = np.rint(seen / seen_step) * seen_step
+        bias = bias + seen.mean(axis=0) @ weight - rounded.mean(axis=0) @ integers * steps
+        step = _row_step(op, part, levels=levels, floor=floor)
+        product = _integer_product(op, part, step, zeros, _GELU_ZERO, integers, steps)
+        total = op("Add", total, product) if total else product
+    assert total
+    return _add_floats(op, total, side, Linear(linear.weight[:floats], bias))
+
+
+def _row_step(op: Writer, sizes: str, *, levels: int, floor: float) -> str:
+    return op("Max", op("Mul", op("ReduceMax", sizes, [1]), np.float32(1 / levels)), np.float32(floor))
+
+
+def _integer_product(
+    op: Writer, x: str, step: str, zeros: str, zero: int, integers: NDArray[np.int8], steps: Floats
+) -> str:
+    quantized = op("QuantizeLinear", x, op("Reshape", step, [-1]), zeros, axis=0)
     product = op("MatMulIntegerToFloat", quantized, integers, np.float32(1), steps, np.uint8(zero))
-    side = op("Pad", op("Gather", x, outliers, axis=1), [0, 0, 0, 1], np.float32(1))
-    return op("Gemm", side, np.vstack([linear.weight[outliers], bias]), op("Mul", product, step))
+    return op("Mul", product, step)
+
+
+def _add_floats(op: Writer, total: str, side: str, linear: Linear) -> str:
+    """`total + linear(side)` in one pass over `total`: the bias rides on a column of ones."""
+    with_ones = op("Pad", side, [0, 0, 0, 1], np.float32(1))
+    return op("Gemm", with_ones, np.vstack([linear.weight, linear.bias]), total)

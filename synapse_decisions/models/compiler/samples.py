@@ -1,13 +1,13 @@
 """The model-written texts that calibrate and check a compiled graph."""
 
-from importlib.resources import files
+from pathlib import Path
 from typing import Literal
 
 import msgspec
+from tokenizers import Encoding
 
-from synapse_decisions.models.compiler.network import Task
-
-Pair = tuple[str, str | None]
+from synapse_decisions.models.checkpoint import Task, read_checkpoint
+from synapse_decisions_worker.tokens import Pair, PairTokenizer
 
 
 class _Sample(msgspec.Struct, frozen=True):
@@ -15,10 +15,17 @@ class _Sample(msgspec.Struct, frozen=True):
     claims: list[str]
 
 
-def sample_pairs(purpose: Literal["calibration", "check"], task: Task) -> list[Pair]:
-    """The two purposes share no text, so the check is of text that the graph was not fitted to."""
-    stored = files("synapse_decisions.models.compiler").joinpath("samples.json").read_bytes()
+def encode_samples(
+    model_dir: Path, purpose: Literal["calibration", "check"], task: Task
+) -> dict[Pair, Encoding]:
+    """Those that fit the model. The purposes share no text, so no check is of text that was fitted to."""
+    stored = Path(__file__).with_name("samples.json").read_bytes()
     samples = msgspec.json.decode(stored, type=dict[str, list[_Sample]])[purpose]
-    if task == "embedding":
-        return [(text, None) for sample in samples for text in (sample.source, *sample.claims)]
-    return [(sample.source, claim) for sample in samples for claim in sample.claims]
+    pairs: list[Pair] = (
+        [(text, None) for sample in samples for text in (sample.source, *sample.claims)]
+        if task == "embedding"
+        else [(sample.source, claim) for sample in samples for claim in sample.claims]
+    )
+    limit = read_checkpoint(model_dir).max_tokens
+    encodings = PairTokenizer(model_dir).encode(pairs)
+    return {pair: each for pair, each in zip(pairs, encodings, strict=True) if len(each) <= limit}

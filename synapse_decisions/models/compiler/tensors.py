@@ -15,13 +15,13 @@ from synapse_decisions.core.errors import ModelError
 Floats = NDArray[np.float32]
 
 
-class Checkpoint:
+class Tensors:
     """A model folder. It remembers which tensors were read, so that none can be ignored by accident."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
-            self._file = safe_open(folder / "model.safetensors", framework="np")
+            self._file: Any = safe_open(folder / "model.safetensors", framework="np")
         except (OSError, SafetensorError) as error:
             self.refuse(f"model.safetensors cannot be read ({error})")
         self.names = frozenset(self._file.keys())
@@ -53,7 +53,7 @@ class Checkpoint:
         self._unread.discard(name)
         return name
 
-    def tensor(self, name: str, *shape: int) -> Floats:
+    def read(self, name: str, *shape: int) -> Floats:
         values: Floats = self._file.get_tensor(self.check(name, *shape)).astype(np.float32, copy=False)
         if not np.isfinite(values).all():
             self.refuse(f"tensor {name} holds values that are not finite")
