@@ -1,0 +1,50 @@
+"""One contender of `speed.py` in its own process. It answers a line of pairs with labels and a time."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from common import Pair
+
+OURS = "synapse-decisions"
+
+
+def _ours() -> Callable[[list[Pair]], list[str]]:
+    from synapse_decisions import DecisionPort, Request
+
+    port = DecisionPort.open("local")
+
+    def label(pairs: list[Pair]) -> list[str]:
+        if len(pairs) == 1:
+            decisions = [port.classify(source=pairs[0][0], claim=pairs[0][1])]
+        else:
+            decisions = list(port.decide_many(Request.classify(source, claim) for source, claim in pairs))
+        found = [decision.answers["relation"].probabilities for decision in decisions]
+        return [max(each, key=each.__getitem__) if each else "not judged" for each in found]
+
+    return label
+
+
+def _peer(name: str, model_dir: Path, exports: Path) -> Callable[[list[Pair]], list[str]]:
+    from peers import peers
+
+    from synapse_decisions.models.checkpoint import read_checkpoint
+
+    score, relations = peers()[name](model_dir, exports), read_checkpoint(model_dir).relations()
+    return lambda pairs: [relations[index] for index in score(pairs).argmax(axis=1)]
+
+
+def main(name: str, model_dir: str, exports: str) -> None:
+    replies, sys.stdout = sys.stdout, sys.stderr
+    label = _ours() if name == OURS else _peer(name, Path(model_dir), Path(exports))
+    for line in sys.stdin:
+        pairs = [(source, claim) for source, claim in json.loads(line)]
+        started = time.perf_counter()
+        labels = label(pairs)
+        print(json.dumps([labels, time.perf_counter() - started]), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,189 @@
+"""Time synapse-decisions and its peers on one checkpoint and the same held-out pairs.
+
+python bench/speed.py --data DIR [--size 1.0]
+"""
+
+import argparse
+import json
+import multiprocessing
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from statistics import mean, median
+
+import peers
+import startup
+from common import Pair, cache_dir, held_out_pairs, print_table
+from contender import OURS
+
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.machine import cpu_features, usable_cores
+from synapse_decisions.models.compiler.fidelity import MIN_LABEL_AGREEMENT
+from synapse_decisions.setup.pulling import pull_model
+from synapse_decisions_worker.tokens import PairTokenizer
+
+# For each workload: its sets, its range of tokens, and its pairs for each core.
+WORKLOADS = {
+    "short": (("mnli", "healthver"), range(20, 41), 32),
+    "mixed": (("healthver", "climate_fever"), range(385), 14),
+    "long": (("scifact",), range(320, 385), 3),
+}
+ROUNDS = 2
+SINGLE_PAIRS = 9
+
+
+@dataclass
+class Contender:
+    process: "subprocess.Popen[str]"
+    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    labels: dict[str, list[str]] = field(default_factory=dict)
+
+    def time(self, workload: str, pairs: list[Pair]) -> None:
+        assert self.process.stdin
+        assert self.process.stdout
+        print(json.dumps(pairs), file=self.process.stdin, flush=True)
+        reply = self.process.stdout.readline()
+        if not reply:
+            sys.exit(f"A contender stopped. To see why, run: {self.process.args!r}")
+        self.labels[workload], seconds = json.loads(reply)
+        self.seconds[workload].append(seconds)
+
+    def rate(self, workload: str) -> float:
+        return len(self.labels[workload]) / min(self.seconds[workload])
+
+    @property
+    def single_ms(self) -> float:
+        return median(self.seconds["single"]) * 1000
+
+    def agreement(self, reference: "Contender") -> float:
+        return mean(
+            ours == theirs
+            for name in WORKLOADS
+            for ours, theirs in zip(self.labels[name], reference.labels[name], strict=True)
+        )
+
+
+def choose_pairs(data: Path, model_dir: Path, size: float) -> dict[str, list[Pair]]:
+    tokenizer, chosen = PairTokenizer(model_dir), {}
+    for name, (sets, lengths, count) in WORKLOADS.items():
+        pairs = held_out_pairs(data, sets)
+        fitting = [
+            (p, len(e)) for p, e in zip(pairs, tokenizer.encode(pairs), strict=True) if len(e) in lengths
+        ]
+        fitting = fitting[: max(2, round(count * size * usable_cores()))]
+        chosen[name] = [pair for pair, _ in fitting]
+        print(
+            f"{name}: {len(fitting)} pairs of {mean(tokens for _, tokens in fitting):.0f} tokens on average"
+        )
+    return chosen
+
+
+def race(model_dir: Path, exports: Path, workloads: dict[str, list[Pair]]) -> dict[str, Contender]:
+    """Contenders take turns, so that a slow spell falls on all alike. The best round counts."""
+    contenders = {}
+    for name in (OURS, *peers.peers()):
+        command = [sys.executable, str(Path(__file__).with_name("contender.py")), name, model_dir, exports]
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
+        contenders[name] = Contender(process)
+        contenders[name].time("warm-up", workloads["short"][: 16 * usable_cores()])
+    for round_number in range(ROUNDS):
+        for workload, pairs in workloads.items():
+            print(f"Round {round_number + 1}: {workload}", file=sys.stderr)
+            for contender in contenders.values():
+                time.sleep(0.2)  # Lets the last contender's threads stop spinning.
+                contender.time(workload, pairs)
+    for contender in contenders.values():
+        time.sleep(0.2)
+        for pair in workloads["short"][:SINGLE_PAIRS]:
+            contender.time("single", [pair])
+        contender.process.communicate()
+    return contenders
+
+
+def target_rows(contenders: dict[str, Contender], model_dir: Path, pair: Pair) -> list[list[str]]:
+    ours, baseline = contenders[OURS], contenders[peers.BASELINE]
+    # So few pairs cannot tell 99% from 98%, so a peer gets the benefit of the doubt.
+    allowance = 1 / sum(len(baseline.labels[name]) for name in WORKLOADS)
+    faithful = {
+        name: each
+        for name, each in contenders.items()
+        if name != OURS and each.agreement(baseline) >= MIN_LABEL_AGREEMENT - allowance
+    }
+    rows = []
+
+    def add(measure: str, against: str, both: str, ratio: float, target: float) -> None:
+        met, sign = (ratio >= target, "≥") if target > 1 else (ratio <= target, "≤")
+        rows.append(
+            [measure, against, both, f"{ratio:.2f}×", f"{sign} {target:g}×", "met" if met else "missed"]
+        )
+
+    for rivals, target in ((faithful, 2), ({peers.BASELINE: baseline}, 10)):
+        for workload in WORKLOADS:
+            rate, name = max((each.rate(workload), name) for name, each in rivals.items())
+            both = f"{ours.rate(workload):.1f} / {rate:.1f} pairs/s"
+            add(f"Throughput, {workload}", name, both, ours.rate(workload) / rate, target)
+    ms, name = min((each.single_ms, name) for name, each in faithful.items())
+    add("One short pair, warm", name, f"{ours.single_ms:.0f} / {ms:.0f} ms", ms / ours.single_ms, 1.2)
+
+    classify, script = startup.our_classify(pair), startup.cross_encoder_script(model_dir, pair)
+    our_mib, their_mib = startup.peak_mib(classify), startup.peak_mib(script)
+    our_s, their_s, help_s = (
+        startup.seconds(*run) for run in ((classify, 5), (script, 2), (startup.HELP, 5))
+    )
+    add("Cold `classify`", "CrossEncoder script", f"{our_s:.2f} / {their_s:.2f} s", their_s / our_s, 7)
+    add(
+        "Peak memory", "CrossEncoder script", f"{our_mib:.0f} / {their_mib:.0f} MiB", our_mib / their_mib, 0.5
+    )
+    add("`--help`", "cold `classify`", f"{help_s:.2f} / {our_s:.2f} s", help_s / our_s, 0.25)
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of labelled sets")
+    parser.add_argument("--size", type=float, default=1.0, help="multiplies the number of pairs")
+    arguments = parser.parse_args()
+
+    model = pull_model("local", Environment.read()).ref
+    exports = cache_dir(f"exports-{model.manifest_sha256[:12]}-{version('torch')}")
+    if not (exports / peers.INT8_EXPORT).exists():
+        print("Exporting the model for the peers, once.", file=sys.stderr)
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            pool.apply(peers.export, (model.folder, exports))
+    libraries = ("onnxruntime", "openvino", "sentence-transformers", "torch")
+    print(f"{model.folder.name} on {usable_cores()} cores ({cpu_features()})")
+    print(", ".join(f"{name} {version(name)}" for name in libraries))
+    workloads = choose_pairs(arguments.data, model.folder, arguments.size)
+    contenders = race(model.folder, exports, workloads)
+
+    print()
+    print_table(
+        [
+            "Runtime",
+            *(f"{name.capitalize()}, pairs/s" for name in WORKLOADS),
+            "One pair",
+            "Same label as fp32",
+        ],
+        (
+            [
+                name,
+                *(f"{each.rate(workload):.2f}" for workload in WORKLOADS),
+                f"{each.single_ms:.0f} ms",
+                f"{each.agreement(contenders[peers.BASELINE]):.1%}",
+            ]
+            for name, each in contenders.items()
+        ),
+    )
+    print_table(
+        ["Measure", "Against", "Ours / theirs", "Ratio", "Target", ""],
+        target_rows(contenders, model.folder, workloads["short"][0]),
+    )
+
+
+if __name__ == "__main__":
+    main()
