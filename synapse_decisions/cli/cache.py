@@ -1,0 +1,38 @@
+"""`cache`."""
+
+import click
+
+from synapse_decisions.cli.options import json_option
+from synapse_decisions.cli.terminal import echo_json, plain
+from synapse_decisions.store.api import Store
+
+
+@click.group("cache")
+def command() -> None:
+    """Inspect or empty the cache of raw model output that `map` fills."""
+
+
+@command.command()
+@json_option
+def info(as_json: bool) -> int:
+    """Say where the cache is, and how many answers it holds."""
+    with Store.open(read_only=True) as store:
+        where, count = plain(store.database.name), store.cache_size()
+    if as_json:
+        echo_json({"store": where, "answers": count})
+    else:
+        click.echo(f"{count:,} cached answers in {where}")
+    return 0
+
+
+@command.command()
+@json_option
+def clear(as_json: bool) -> int:
+    """Empty the cache. Runs and the log keep their answers."""
+    with Store.open() as store:
+        count = store.clear_cache()
+    if as_json:
+        echo_json({"removed": count})
+    else:
+        click.echo(f"Removed {count:,} cached answers.")
+    return 0

@@ -1,0 +1,161 @@
+"""`map`."""
+
+import dataclasses
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import structs
+
+from synapse_decisions.cli import run_view
+from synapse_decisions.cli.options import NOT_JUDGED, Deciding, deciding_options, read_text
+from synapse_decisions.cli.policy import PolicyOptions, echo_warnings, policy_options
+from synapse_decisions.cli.recording import circumstance_options
+from synapse_decisions.inputs.questions import load_questions
+from synapse_decisions.runs.api import Runs
+from synapse_decisions.runs.export import check_output
+from synapse_decisions.runs.job import Job
+from synapse_decisions.runs.runner import Engine, Progress, Runner
+from synapse_decisions.runs.setup import SELECTORS, RunOptions
+from synapse_decisions.runs.spending import DEFAULT_MAX_CALLS, DEFAULT_MAX_USD
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _names(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    return [name.strip() for text in given for name in text.split(",")] or None
+
+
+@click.command("map")
+@click.argument("file", required=False, type=FILE)
+@click.option(
+    "--output", "-o", type=click.Path(path_type=Path), help="Export the rows to a .jsonl or .csv file."
+)
+@click.option(
+    "--questions", "questions_file", type=FILE, help="A JSON or YAML file of questions for every row."
+)
+@click.option(
+    "--project", multiple=True, callback=_names, metavar="A,B", help="The fields that make up the state."
+)
+@click.option("--template", metavar="TEXT", help="The state as text, such as '{subject}: {body}'.")
+@click.option("--source-field", metavar="FIELD", help="Classify this field against --claim-field.")
+@click.option("--claim-field", metavar="FIELD")
+@click.option("--context", metavar="TEXT", help="A text that goes before every state.")
+@click.option("--context-file", type=FILE, help="The same, from a UTF-8 file.")
+@click.option("--id-field", metavar="FIELD", help="The field to export as record_id. Default: id.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook, where several fit.")
+@click.option("--encoding", metavar="NAME", help="The file's text encoding. Default: utf-8.")
+@click.option("--threshold", type=click.FloatRange(0, 1), help="The probability that an answer needs.")
+@click.option(
+    "--claim-scope", metavar="ID", help="Where the claims or questions came from. Default: --scope."
+)
+@click.option(
+    "--sample", type=click.IntRange(1, 1000), metavar="N", help="Show the fields and N rows, and stop."
+)
+@click.option(
+    "--dry-run", is_flag=True, help="Show the pairs, time and dollars that it would take, and stop."
+)
+@click.option(
+    "--max-calls", type=int, help=f"The run's ceiling on hosted calls. Default: {DEFAULT_MAX_CALLS}."
+)
+@click.option("--max-usd", type=float, help=f"The run's ceiling on dollars. Default: {DEFAULT_MAX_USD:g}.")
+@click.option("--no-cache", is_flag=True, default=None, help="Ask again, and replace the cached answers.")
+@click.option(
+    "--keep-text", is_flag=True, default=None, help="Store the judged fields until the run is deleted."
+)
+@click.option("--resume", metavar="RUN", help="Finish a run, and retry its failed calls.")
+@click.option("--from-run", metavar="RUN", help="Ask again about some rows of a run, and keep the rest.")
+@click.option(
+    "--only",
+    multiple=True,
+    callback=_names,
+    metavar="A,B",
+    help=f"With --from-run: {', '.join(SELECTORS)}. Default: abstained.",
+)
+@click.option("--engine", type=click.Choice(["local", "ray"]), default="local", help="Where the workers run.")
+@click.option(
+    "--ray-address", metavar="HOST:PORT", help="A Ray cluster. Default: a private one on this machine."
+)
+@circumstance_options
+@policy_options
+@deciding_options
+def command(
+    deciding: Deciding,
+    policy: PolicyOptions,
+    file: Path | None,
+    output: Path | None,
+    questions_file: Path | None,
+    context_file: Path | None,
+    sample: int | None,
+    dry_run: bool,
+    resume: str | None,
+    engine: str,
+    ray_address: str | None,
+    **given: Any,
+) -> int:
+    """Judge every row of a CSV, TSV, JSONL or xlsx FILE, and print a summary.
+
+    With --resume or --from-run, the file and the questions come from that run.
+    """
+    if context_file and given["context"] is not None:
+        raise click.UsageError("Give --context or --context-file, not both.")
+    given["context"] = read_text(context_file) if context_file else given["context"]
+    given["questions"] = questions_file and load_questions(questions_file)
+    job_fields = {name: value for name in Job.__struct_fields__ if (value := given.pop(name)) is not None}
+    options = RunOptions(scope=deciding.scope, **given)
+    earlier = resume or options.from_run
+    if file is None and (sample or not earlier):
+        raise click.UsageError("Give the FILE to judge.")
+    if file and sample:
+        return _sample(file, sample, job_fields, deciding.as_json)
+    with Runs.open() as runs:
+        basis = runs.get(earlier) if earlier else None
+        job = Job(**(structs.asdict(basis.job) if basis else {}) | job_fields)
+        if basis and resume and deciding.provider is None:
+            deciding = dataclasses.replace(deciding, provider=basis.setup.provider)
+        if output:
+            inputs = (file, basis.path if basis else None, questions_file, context_file, policy.policy_file)
+            check_output(output, *inputs)
+        with deciding.open() as port:
+            prepared = runs.prepare(port, file, job, options, policy=policy.load(job.asked), resume=resume)
+            echo_warnings(prepared.warnings)
+            if dry_run:
+                run_view.echo_estimate(prepared.estimate(), as_json=deciding.as_json)
+                return 0
+            runner = prepared.start(_engine(engine, ray_address, deciding))
+            with _watching(runner) as on_progress:
+                run = runner.execute(on_progress)
+        summary = run.summary(output)
+    run_view.echo_summary(summary, as_json=deciding.as_json)
+    return NOT_JUDGED if summary.unjudged else policy.status(v for v, n in summary.verdicts.items() if n)
+
+
+def _sample(file: Path, count: int, fields: dict[str, Any], as_json: bool) -> int:
+    reading = {name: fields[name] for name in ("sheet", "encoding") if name in fields}
+    job = Job(**fields) if fields.keys() & {"questions", "source_field", "claim_field"} else None
+    run_view.echo_sample(Runs.sample(file, count, job, **reading), as_json=as_json)
+    return 0
+
+
+def _engine(name: str, address: str | None, deciding: Deciding) -> Engine | None:
+    if name == "local" and address is None:
+        return None
+    from synapse_decisions.runs.cluster import RayEngine
+
+    return RayEngine(deciding.open, address=address)
+
+
+@contextmanager
+def _watching(runner: Runner) -> Iterator[Callable[[Progress], None] | None]:
+    """Name the run before it starts, since a killed one prints nothing more; then show its progress."""
+    click.echo(f"Run {runner.id}", err=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with run_view.progress_bar() as on_progress:
+            yield on_progress
+    except BaseException:
+        click.echo(f"The run stopped. To finish it, add: --resume {runner.id}", err=True)
+        raise

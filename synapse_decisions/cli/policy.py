@@ -1,0 +1,102 @@
+"""The options that state a verdict policy. Unused, they import nothing."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from synapse_decisions.cli.options import CHECK_FAILED
+from synapse_decisions.cli.terminal import one_line, plain
+
+if TYPE_CHECKING:
+    from synapse_decisions.core.answers import Decision
+    from synapse_decisions.core.questions import Question
+    from synapse_decisions.core.verdicts import Bands, Judge, Policy
+
+COLOURS = {"PASS": "green", "REVIEW": "yellow", "FAIL": "red"}
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyOptions:
+    policy_file: Path | None
+    fail_at: tuple[str, ...]
+    review_at: tuple[str, ...]
+    bad: tuple[str, ...]
+    fail_on: str | None
+
+    def load(self, questions: Mapping[str, "Question"]) -> "Policy | None":
+        """The file's policy with the flags over it, or None if neither was given."""
+        if not (self.policy_file or self.fail_at or self.review_at or self.bad):
+            return None
+        from synapse_decisions.inputs.policy import read_policy
+
+        return read_policy(self.policy_file, questions, self.fail_at, self.review_at, self.bad)
+
+    def judge(self, questions: Mapping[str, "Question"], owners: "Bands") -> "Judge | None":
+        """For a single call: None, and so no verdict, unless a flag or the provider file asks for one."""
+        policy = self.load(questions)
+        if not (policy or self.fail_on) and owners.fail_at is None and owners.review_at is None:
+            return None
+        from synapse_decisions.core.verdicts import Judge, policy_warnings
+
+        judge = Judge.of(questions, policy, owners)
+        echo_warnings(policy_warnings(questions, policy, owners))
+        return judge
+
+    def status(self, verdicts: Iterable[str]) -> int:
+        """The exit status that `--fail-on` asks for."""
+        failing = {None: (), "fail": ("FAIL",), "review": ("FAIL", "REVIEW")}[self.fail_on]
+        return CHECK_FAILED if any(verdict in failing for verdict in verdicts) else 0
+
+
+def policy_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the policy's options, and hand them to the command as `policy`."""
+
+    @click.option(
+        "--policy",
+        "policy_file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A verdict policy in JSON or YAML.",
+    )
+    @click.option("--fail-at", multiple=True, metavar="[QUESTION=]P", help="FAIL from here. Default: 0.85.")
+    @click.option(
+        "--review-at", multiple=True, metavar="[QUESTION=]P", help="REVIEW from here. Default: 0.6."
+    )
+    @click.option("--bad", multiple=True, metavar="[QUESTION=]ANSWER", help="An answer that counts as bad.")
+    @click.option(
+        "--fail-on",
+        type=click.Choice(["fail", "review"], case_sensitive=False),
+        help="Exit with status 1 on a verdict this bad or worse.",
+    )
+    @wraps(command)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        policy = PolicyOptions(**{name: options.pop(name) for name in PolicyOptions.__slots__})
+        return command(*arguments, policy=policy, **options)
+
+    return wrapper
+
+
+def with_verdict(decision: "Decision", judge: "Judge | None") -> object:
+    """What `--json` prints."""
+    if judge is None:
+        return decision
+    return decision.to_dict() | {"verdict": judge.verdict(decision), "verdicts": judge.verdicts(decision)}
+
+
+def echo_verdict(decision: "Decision", judge: "Judge | None") -> None:
+    if judge is not None:
+        verdict, each = judge.verdict(decision), judge.verdicts(decision)
+        causes = [name for name in each if each[name] == verdict and verdict != "PASS" and len(each) > 1]
+        click.echo(f"Verdict: {styled(verdict)}" + (f" ({one_line(', '.join(causes))})" if causes else ""))
+
+
+def styled(verdict: str) -> str:
+    return click.style(verdict, fg=COLOURS[verdict], bold=True)
+
+
+def echo_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"{click.style('Warning:', fg='yellow', bold=True)} {plain(warning)}", err=True)

@@ -1,0 +1,1 @@
+"""Judging whole files: running, resuming, re-judging and exporting."""

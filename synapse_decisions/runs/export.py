@@ -1,0 +1,100 @@
+"""Writing rows to a file: JSONL that loses nothing, or CSV that joins back onto the input."""
+
+import csv
+import hashlib
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from synapse_decisions.config.files import atomic_write
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.questions import Question, Score
+from synapse_decisions.runs.rows import Row
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
+
+
+class Export(Struct, frozen=True):
+    path: str
+    rows: int
+    sha256: str
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, a path that cannot take the export or must not."""
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(
+            f"{output} is an input of this run, and is never overwritten. Choose another --output."
+        )
+    if output.suffix.lower() not in (".jsonl", ".csv"):
+        raise InputError(f"The output {output} must end in .jsonl or .csv.")
+    if output.exists() and not output.is_file():
+        raise InputError(f"The output {output} is not a regular file. Choose another --output.")
+    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK | os.X_OK):
+        raise InputError(
+            f"Cannot write {output}: its folder is missing or read-only. Choose another --output."
+        )
+
+
+def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Question]) -> Export:
+    is_csv = output.suffix.lower() == ".csv"
+    encode = msgspec.json.encode
+    lines = _csv_lines(rows, questions) if is_csv else (encode(row.flat()) + b"\n" for row in rows)
+    digest, count = hashlib.sha256(), -is_csv
+    try:
+        with atomic_write(output) as file:
+            for line in lines:
+                file.write(line)
+                digest.update(line)
+                count += 1
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {output}: {error.strerror}. "
+            "The run is stored: export it with `results RUN --output`."
+        ) from None
+    return Export(os.fsencode(output).decode(errors="replace"), count, digest.hexdigest())
+
+
+def _csv_lines(rows: Iterable[Row], questions: Mapping[str, Question]) -> Iterator[bytes]:
+    header = ["index", "record_id", "verdict", "status"]
+    for name, question in questions.items():
+        parts = ["value", "verdict", "reason", "provider", *["mean"] * isinstance(question, Score)]
+        header += [f"{name}.{part}" for part in (*parts, *(f"p.{key}" for key in question.keys))]
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    first: list[object] = [*header, "error", "line", "decision_id"]
+    for cells in chain([first], (_cells(row, questions) for row in rows)):
+        writer.writerow(map(_inert, cells))
+        yield buffer.getvalue().encode()
+        buffer.seek(0)
+        buffer.truncate()
+
+
+def _cells(row: Row, questions: Mapping[str, Question]) -> list[object]:
+    cells: list[object] = [row.index, row.record_id, row.verdict, row.status]
+    steps = row.decision.provenance.steps
+    for name, question in questions.items():
+        answer = row.answers[name]
+        cells += [
+            answer.value,
+            row.verdicts[name],
+            answer.reason,
+            steps[answer.step].provider if steps else None,
+        ]
+        cells += [answer.mean] * isinstance(question, Score)
+        cells += [(answer.probabilities or {}).get(key) for key in question.keys]
+    return [*cells, row.error, row.line, row.decision.id if steps else None]
+
+
+def _inert(cell: object) -> str:
+    """A cell that a spreadsheet shows and never runs."""
+    if not isinstance(cell, str):
+        return "" if cell is None else msgspec.json.encode(cell).decode()
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -1,0 +1,217 @@
+"""Carrying out one attempt at a run: asking, saving in batches, and stopping when a provider is down."""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
+from typing import Protocol
+
+from msgspec import Struct, structs
+
+from synapse_decisions.core.answers import Decision, Reason
+from synapse_decisions.core.errors import InputError, StoreError
+from synapse_decisions.core.request import Request
+from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs.followup import merged
+from synapse_decisions.runs.run import Run
+from synapse_decisions.runs.setup import Pace, RunOptions
+from synapse_decisions.runs.source import Input
+from synapse_decisions.runs.spending import RunLedger
+from synapse_decisions.runs.tasks import Task
+from synapse_decisions.store.api import Store
+from synapse_decisions.store.cache import StoreCache
+from synapse_decisions.store.entries import Circumstances
+from synapse_decisions.store.runs import Attempt, Status, StoredRow
+
+MAX_SAME_ERROR = 6
+BATCH_ROWS, BATCH_S = 1000, 0.25
+MIN_PACE_ROWS = 20
+_PROVIDER_ERRORS: frozenset[Reason] = frozenset({"provider_error", "timeout", "overloaded"})
+_WORTH_RETRYING = _PROVIDER_ERRORS | {"budget_exhausted"}
+
+
+class Progress(Struct, frozen=True):
+    run: str
+    rows: int
+    fraction: float | None
+    """None where the input's length is not known."""
+
+
+class Engine(Protocol):
+    """Decides requests somewhere other than on the caller's port."""
+
+    def check(self, port: DecisionPort, store: Store) -> None:
+        """Raise if it cannot serve this provider or this store."""
+
+    def decide_each(
+        self, requests: Iterable[Request], store: Store, *, refresh: bool, writer: str
+    ) -> Generator[Decision | InputError]:
+        """One result for each request, in order. `refresh` and `writer` are for the cache."""
+
+
+def circumstances(options: RunOptions) -> Circumstances:
+    return Circumstances(
+        origin=options.origin or "map",
+        execution=options.execution,
+        parent=options.parent,
+        rationale=options.rationale,
+    )
+
+
+class Runner:
+    """A run that has been checked and stored, and has its `id`. `execute` may be called on any thread."""
+
+    def __init__(
+        self,
+        port: DecisionPort,
+        store: Store,
+        attempt: Attempt,
+        options: RunOptions,
+        source: Input,
+        tasks: Iterator[Task],
+        engine: Engine | None,
+    ) -> None:
+        self.id = attempt.run.id
+        self._port, self._store, self._attempt, self._engine = port, store, attempt, engine
+        self._options, self._circumstances, self._source, self._tasks = (
+            options,
+            circumstances(options),
+            source,
+            tasks,
+        )
+        self._writer = f"{self.id}/{attempt.run.attempt}"
+        self._cache = StoreCache(
+            store.database,
+            store.key,
+            buffered=not port.hosted,
+            refresh=bool(options.no_cache),
+            writer=self._writer,
+        )
+        self._asked: deque[Task] = deque()
+        self._batch: list[StoredRow] = []
+        self._errors = Counter[str]()
+        self._pace = _PaceMeter()
+        self._stopping = threading.Event()
+        self._on_progress: Callable[[Progress], None] | None = None
+        self._done = self._line = 0
+        self._started = self._saved = 0.0
+
+    def stop(self) -> None:
+        """From any thread: have `execute` return after the next row, leaving the run ready to resume."""
+        self._stopping.set()
+
+    def execute(self, on_progress: Callable[[Progress], None] | None = None) -> Run:
+        if self._started:
+            raise InputError(f"This attempt has been made. Resume the run {self.id} for another.")
+        self._on_progress = on_progress
+        self._started = self._saved = time.monotonic()
+        try:
+            if problem := self._ask():
+                self._skip(problem)
+        except BaseException:
+            with suppress(StoreError):
+                self._save()
+                self._cache.flush()
+            raise
+        self._save()
+        self._cache.flush()
+        if not self._stopping.is_set():
+            self._source.check_unchanged()
+            self._attempt.finish(
+                time.monotonic() - self._started, None if self._engine else self._pace.result()
+            )
+        return Run(self._store, self._store.run_tables.get(self.id))
+
+    def _ask(self) -> str | None:
+        """Returns the provider error that ended the asking, if one did."""
+        if self._engine:
+            refresh = bool(self._options.no_cache)
+            results = self._engine.decide_each(
+                self._requests(), self._store, refresh=refresh, writer=self._writer
+            )
+        else:
+            port = self._port.using(cache=self._cache, ledger=RunLedger(self._attempt, self._options))
+            results = port.decide_each(self._requests())
+        with closing(results):
+            for result in results:
+                task = self._asked.popleft()
+                if isinstance(result, InputError):
+                    self._add(structs.replace(task.row, error=str(result)))
+                    continue
+                self._pace.add(result)
+                self._add(self._decided(task, result))
+                if (problem := self._repeated_error(result)) or self._stopping.is_set():
+                    return problem
+        return None
+
+    def _requests(self) -> Iterator[Request]:
+        for task in self._tasks:
+            if self._stopping.is_set():
+                return
+            if task.request is None:
+                self._add(task.row, stored=task.stored)
+            else:
+                self._asked.append(task)
+                yield task.request
+
+    def _decided(self, task: Task, decision: Decision) -> StoredRow:
+        settled = not any(answer.reason in _WORTH_RETRYING for answer in decision.answers.values())
+        decision = self._store.key.seal(decision) if task.earlier is None else merged(task.earlier, decision)
+        status: Status = "abstained" if any(a.reason for a in decision.answers.values()) else "answered"
+        return structs.replace(task.row, status=status, settled=settled, decision=decision)
+
+    def _repeated_error(self, decision: Decision) -> str | None:
+        for error in {
+            a.detail or a.reason for a in decision.answers.values() if a.reason in _PROVIDER_ERRORS
+        }:
+            self._errors[str(error)] += 1
+            if self._errors[str(error)] >= MAX_SAME_ERROR:
+                return error
+        return None
+
+    def _skip(self, problem: str) -> None:
+        error = f"Not asked, after this error came {MAX_SAME_ERROR} times. Resume once it is fixed. {problem}"
+        for task in chain(self._asked, self._tasks):
+            skipped = structs.replace(task.row, status="skipped", settled=False, error=error)
+            self._add(task.row if task.request is None else skipped, stored=task.stored)
+
+    def _add(self, row: StoredRow, *, stored: bool = False) -> None:
+        if not stored:
+            self._batch.append(row)
+        self._done, self._line = self._done + 1, max(self._line, row.line)
+        if len(self._batch) >= BATCH_ROWS or time.monotonic() > self._saved + BATCH_S:
+            self._save()
+
+    def _save(self) -> None:
+        batch, self._batch = self._batch, []  # First, so that Ctrl-C cannot have it saved twice.
+        if batch:
+            self._attempt.save_rows(batch, self._circumstances, time.monotonic() - self._started)
+        self._saved = time.monotonic()
+        if self._on_progress:
+            line = min(self._line, self._asked[0].row.line) if self._asked else self._line
+            lines = self._source.lines
+            self._on_progress(Progress(self.id, self._done, min(1.0, line / lines) if lines else None))
+
+
+class _PaceMeter:
+    """Times from the first answer on, so that downloading and loading do not count."""
+
+    def __init__(self) -> None:
+        self._first = self._last = 0.0
+        self._rows = self._others = self._tokens = 0
+
+    def add(self, decision: Decision) -> None:
+        self._last = time.monotonic()
+        if not self._first:
+            self._first = self._last
+        elif any(answer.cached or not answer.judged for answer in decision.answers.values()):
+            self._others += 1
+        else:
+            self._rows, self._tokens = self._rows + 1, self._tokens + decision.usage.input_tokens
+
+    def result(self) -> Pace | None:
+        if self._rows < max(MIN_PACE_ROWS, self._others):
+            return None
+        return Pace(self._rows, self._tokens, self._last - self._first)

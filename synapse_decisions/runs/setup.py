@@ -1,0 +1,72 @@
+"""How a run was set up: all that is needed to resume it or judge it again."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self, TypeAlias, get_args
+
+from msgspec import Struct, structs
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.verdicts import Rule
+
+Selector: TypeAlias = Literal["abstained", "error", "skipped", "review", "fail"]
+SELECTORS: tuple[Selector, ...] = get_args(Selector)
+
+
+class RunOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """None means the default, or on a resume what the run had before."""
+
+    scope: str | None = None
+    claim_scope: str | None = None
+    max_calls: int | None = None
+    """The ceiling on hosted calls, over all attempts at the run."""
+    max_usd: float | None = None
+    no_cache: bool | None = None
+    """Ask again, and replace what the cache holds."""
+    keep_text: bool | None = None
+    """Store the fields that were judged, and quotes from them, until the run is deleted."""
+    from_run: str | None = None
+    """A finished run over the same input. Its rows are taken over, but for those that `only` selects."""
+    only: Sequence[Selector] | None = None
+    origin: str | None = None
+    execution: str | None = None
+    """Default: the run's id."""
+    parent: str | None = None
+    """Default: the execution of `from_run`."""
+    rationale: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.only is not None:
+            only = (self.only,) if isinstance(self.only, str) else tuple(self.only)
+            if not only or not set(only) <= set(SELECTORS):
+                raise InputError(f"--only takes one or more of: {', '.join(SELECTORS)}.")
+            structs.force_setattr(self, "only", only)
+        for ceiling in (self.max_calls, self.max_usd):
+            if ceiling is not None and not 0 <= ceiling < float("inf"):
+                raise InputError("A ceiling on calls or dollars must be a number, 0 or more.")
+
+    def over(self, base: Self) -> Self:
+        return structs.replace(base, **{k: v for k, v in structs.asdict(self).items() if v is not None})
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    schema: Literal["synapse.run/1"] = "synapse.run/1"
+    provider: str
+    hosted: bool
+    job: dict[str, Any]
+    input_hash: str
+    has_context: bool
+    options: RunOptions
+    rules: dict[str, Rule]
+    path: bytes | None
+    """The input file's, if the records came from one."""
+    file_hash: str | None
+    """Keyed."""
+    key_id: str
+
+
+class Pace(Struct, frozen=True):
+    """How fast a provider got through rows that were not cached."""
+
+    rows: int
+    tokens: int
+    seconds: float

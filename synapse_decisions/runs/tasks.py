@@ -1,0 +1,116 @@
+"""Walking the input beside what is already stored, to find what is left to ask."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import check_json
+from synapse_decisions.inputs.records import Record
+from synapse_decisions.runs.followup import doubtful_questions
+from synapse_decisions.runs.job import Composer
+from synapse_decisions.runs.run import Run
+from synapse_decisions.runs.setup import Selector
+from synapse_decisions.store.api import Store
+from synapse_decisions.store.runs import StoredRow
+
+
+class Task(Struct):
+    """One record. With no `request`, its `row` is complete already."""
+
+    row: StoredRow
+    request: Request | None = None
+    stored: bool = False
+    """Whether an earlier attempt left a row for it."""
+    earlier: Decision | None = None
+    """The answers of the run that is being followed up."""
+
+
+class _Stored:
+    """A run's rows, handed out beside the records that they were made from."""
+
+    def __init__(self, store: Store, run_id: str) -> None:
+        self._rows, self._run_id = store.run_tables.rows(run_id), run_id
+        self._next = next(self._rows, None)
+
+    def take(self, row: StoredRow) -> StoredRow | None:
+        if (found := self._next) is None or found.index != row.index:
+            return None
+        if found.fingerprint != row.fingerprint:
+            raise self.changed(f"record {row.index} (line {row.line}) differs")
+        self._next = next(self._rows, None)
+        return found
+
+    def check_end(self) -> None:
+        if self._next is not None:
+            raise self.changed(f"record {self._next.index} is gone")
+
+    def changed(self, how: str) -> InputError:
+        return InputError(f"The input has changed since the run {self._run_id}: {how}. Start a new run.")
+
+
+def tasks(
+    records: Iterator[Record],
+    composer: Composer,
+    store: Store,
+    *,
+    keep_text: bool = False,
+    resumed: str | None = None,
+    parent: Run | None = None,
+    only: Sequence[Selector] = (),
+) -> Iterator[Task]:
+    own = _Stored(store, resumed) if resumed else None
+    inherited = _Stored(store, parent.id) if parent else None
+    for record in records:
+        task = _fresh(record, composer, store, keep_text)
+        if parent and inherited:
+            if (earlier := inherited.take(task.row)) is None:
+                raise inherited.changed(f"record {record.index} is new")
+            _follow_up(task, earlier, doubtful_questions(parent.judged(earlier), only))
+        if own and (stored := own.take(task.row)):
+            task = Task(stored, stored=True) if stored.settled else structs.replace(task, stored=True)
+        yield task
+    for rows in filter(None, (own, inherited)):
+        rows.check_end()
+
+
+def _fresh(record: Record, composer: Composer, store: Store, keep_text: bool) -> Task:
+    record_id: Any = None
+    text, request, error = None, None, record.error
+    if error is None:
+        try:
+            check_json(found := composer.record_id(record.values), "The record's id")
+            record_id = found
+            content = _encoded(given := composer.text(record.values))
+            text, request = given, composer.request(record.values)
+        except InputError as fault:
+            error = str(fault)
+    fingerprint = store.key.hash(_encoded([record_id, error]) + (content if request else b""))
+    kept = text if keep_text else None
+    return Task(
+        StoredRow(record.index, record.line, record_id, fingerprint, "error", True, error=error, text=kept),
+        request,
+    )
+
+
+def _encoded(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except (TypeError, UnicodeError, RecursionError):
+        check_json(value, "The row")  # Raises, with the cause.
+        raise InputError("The row holds a value that JSON lacks. Convert it to a string.") from None
+
+
+def _follow_up(task: Task, earlier: StoredRow, questions: list[str]) -> None:
+    if task.request is None or not questions:
+        task.row, task.request = (
+            structs.replace(earlier, carried=True, settled=True, text=task.row.text),
+            None,
+        )
+    else:
+        asked = {name: task.request.questions[name] for name in questions}
+        task.request, task.earlier = structs.replace(task.request, questions=asked), earlier.decision

@@ -1,0 +1,96 @@
+"""`Store`: one database and its key."""
+
+import os
+from typing import Self
+
+from synapse_decisions.config.environment import Environment, read_secret
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.store.cache import StoreCache, clear_readings, count_readings
+from synapse_decisions.store.database import MEMORY, Database, now, parse_url
+from synapse_decisions.store.entries import Circumstances, Outcome
+from synapse_decisions.store.history import History
+from synapse_decisions.store.log import append_decisions, append_outcome, unrecorded
+from synapse_decisions.store.privacy import Key
+from synapse_decisions.store.runs import RunTables
+
+STORE_VARIABLE = "SYNAPSE_DECISION_STORE"
+
+
+class Store:
+    """Runs, the cache and the log. It is safe to share between threads."""
+
+    def __init__(self, database: Database, key: Key) -> None:
+        self.database, self.key = database, key
+        self.history = History(database)
+        self.run_tables = RunTables(database)
+
+    @classmethod
+    def open(cls, location: str | os.PathLike[str] | None = None, *, read_only: bool = False) -> Self:
+        """Open a URL or a SQLite file. Default: `SYNAPSE_DECISION_STORE`, else a private file in the home."""
+        folder = Environment.read().home / "store"
+        url = parse_url(location or read_secret(STORE_VARIABLE) or folder / "store.sqlite")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        key = Key.load(folder / "key")
+        return cls(Database(url, read_only=read_only), key)
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        """A store that touches no file, and is gone when closed."""
+        return cls(Database(parse_url(MEMORY)), Key())
+
+    def record(
+        self,
+        *decisions: Decision,
+        origin: str = "python",
+        execution: str | None = None,
+        parent: str | None = None,
+        rationale: str | None = None,
+    ) -> None:
+        """Append decisions to the log, without their text. One that is already there stays as it is."""
+        circumstances = Circumstances(origin=origin, execution=execution, parent=parent, rationale=rationale)
+        with self.database.write() as connection:
+            sealed = [self.key.seal(decision) for decision in unrecorded(connection, decisions)]
+            append_decisions(connection, sealed, circumstances)
+
+    def record_outcome(
+        self,
+        decision_id: str,
+        outcome: str,
+        *,
+        question: str | None = None,
+        actual: str | None = None,
+        note: str | None = None,
+        origin: str = "python",
+    ) -> Outcome:
+        """Say how a decision turned out, in a word of your own. To correct it, record another."""
+        entry = self.history.get(decision_id)
+        given = Outcome(
+            decision=entry.id,
+            outcome=outcome,
+            question=question,
+            actual=actual,
+            note=note,
+            origin=origin,
+            recorded_at=now(),
+        )
+        return append_outcome(self.database, entry, given)
+
+    def cache(self) -> StoreCache:
+        """For `port.using(cache=...)`, so that single calls share the cache of bulk runs."""
+        return StoreCache(self.database, self.key)
+
+    def cache_size(self) -> int:
+        return count_readings(self.database)
+
+    def clear_cache(self) -> int:
+        """Remove every cached reading, and say how many there were. Runs and the log keep their answers."""
+        return clear_readings(self.database)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

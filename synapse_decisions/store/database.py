@@ -1,0 +1,184 @@
+"""The connection: where SQLite and PostgreSQL differ, and where their errors become ours."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from synapse_decisions.config.files import check_private
+from synapse_decisions.core.errors import StoreError, require_extra
+from synapse_decisions.store.schema import REVISION
+
+MEMORY = "sqlite://"
+BUSY_S = 60
+_MIGRATION_LOCK = 0x53594E41
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def parse_url(location: str | os.PathLike[str]) -> sa.URL:
+    """A PostgreSQL or SQLite URL, or the path of a SQLite file."""
+    if not isinstance(location, str) or "://" not in location:
+        return sa.URL.create("sqlite", database=os.fspath(location))
+    try:
+        url = sa.make_url(location)
+    except (ArgumentError, ValueError):
+        raise StoreError(
+            "The store's URL is malformed. Write postgresql://USER@HOST:PORT/DATABASE."
+        ) from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        require_extra("postgres", "A PostgreSQL store", "psycopg")
+        return url.set(drivername="postgresql+psycopg")
+    if url.drivername != "sqlite":
+        raise StoreError("The store's URL must start with postgresql:// or sqlite://.")
+    return url
+
+
+class Database:
+    """Safe to share between threads. Other processes open their own."""
+
+    def __init__(self, url: sa.URL, *, read_only: bool = False) -> None:
+        self.sqlite = url.drivername == "sqlite"
+        on_disk = self.sqlite and url.database not in (None, "", ":memory:")
+        self.path = Path(str(url.database)).expanduser().absolute() if on_disk else None
+        self.url = url.set(database=str(self.path)) if self.path else url
+        self.name = str(
+            self.path or sa.URL.create(url.get_backend_name(), None, None, url.host, url.port, url.database)
+        )
+        self._read_only = False
+        self._lock: AbstractContextManager[object] = threading.RLock() if self.sqlite else nullcontext()
+        if self.sqlite:
+            arguments = {"check_same_thread": False, "timeout": BUSY_S, "isolation_level": None}
+            self._engine = sa.create_engine(self.url, poolclass=sa.StaticPool, connect_args=arguments)
+            sa.event.listen(self._engine, "connect", _tune_sqlite)
+        else:
+            arguments = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+            self._engine = sa.create_engine(url, pool_pre_ping=True, connect_args=arguments)
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+        self._read_only = read_only
+
+    def _prepare(self) -> None:
+        if self.path is None:
+            self._migrate()
+            return
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite does not wait its turn to switch a new file to write-ahead logging.
+            with FileLock(f"{self.path}.lock", mode=0o600):
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+                check_private(self.path, self.path.stat(), StoreError)
+                self._migrate()
+        except OSError as error:
+            raise StoreError(f"Cannot open the store {self.name}: {error.strerror}.") from None
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            has_version = sa.inspect(connection).has_table("alembic_version")
+            if (
+                has_version
+                and connection.scalar(sa.text("SELECT version_num FROM alembic_version")) == REVISION
+            ):
+                return
+        from alembic import command, config, util
+
+        with self.write() as connection:
+            if not self.sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", "synapse_decisions.store:migrations")
+            try:
+                command.upgrade(settings, "head")
+            except util.CommandError:
+                raise StoreError(
+                    f"The store {self.name} was written by a newer version, or by another program. "
+                    "Upgrade synapse-decisions, or use another database."
+                ) from None
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        try:
+            with self._lock, self._engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise self._fault(error.orig) from None
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """One transaction. On SQLite it takes the write lock first, so that it waits and never deadlocks."""
+        if self._read_only:
+            raise StoreError("This store was opened read-only.")
+        with self.read() as connection, connection.begin():
+            if self.sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def lookup(self, query: sa.Select[Any]) -> Callable[[object], Any]:
+        """A function from a query's one parameter to its first row, for a query that runs once per answer."""
+        compiled = query.compile(self._engine)
+        sql, [name] = str(compiled), compiled.params
+
+        def first(value: object) -> Any:
+            if not self.sqlite:
+                with self.read() as connection:
+                    return connection.execute(query, {name: value}).first()
+            # SQLAlchemy's own work would take ten times as long as SQLite's.
+            try:
+                with self._lock:
+                    driver: Any = self._engine.pool.connection.driver_connection  # type: ignore[attr-defined]
+                    return (
+                        driver.execute(sql, (value,)).fetchone()
+                        if driver
+                        else self._reconnected(first, value)
+                    )
+            except self._engine.dialect.loaded_dbapi.Error as error:
+                raise self._fault(error) from None
+
+        return first
+
+    def _reconnected(self, function: Callable[[object], Any], value: object) -> Any:
+        with self.read():
+            return function(value)
+
+    def upsert(self, table: sa.Table) -> sa.Insert:
+        """An insert that replaces the row with the same primary key."""
+        insert = import_module(f"sqlalchemy.dialects.{self._engine.dialect.name}").insert(table)
+        changes = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+        statement: sa.Insert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+        return statement
+
+    def forget(self) -> None:
+        """Leave no copy of deleted rows in SQLite's write-ahead log."""
+        if self.sqlite:
+            with self.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _fault(self, cause: BaseException | None) -> StoreError:
+        # Only the first line: the later ones may quote a row.
+        problem = next(iter(str(cause).splitlines()), type(cause).__name__).rstrip(".")
+        check = "Check the free space on its disk" if self.sqlite else "Check the server and the URL"
+        return StoreError(f"The store {self.name} failed: {problem}. {check}, then try again.")
+
+    def close(self) -> None:
+        with self._lock:
+            self._engine.dispose()
+
+
+def _tune_sqlite(connection: Any, _: object) -> None:
+    # With these a commit survives the death of the process at once, and a power cut never corrupts the file.
+    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "cache_size=-8000"):
+        connection.execute(f"PRAGMA {pragma}")

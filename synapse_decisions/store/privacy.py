@@ -1,0 +1,76 @@
+"""What keeps source text out of the store: keyed hashes, and records with their text taken out."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock
+from msgspec import NODEFAULT, Struct, structs
+
+from synapse_decisions.config.files import atomic_write, check_private, read_bounded
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.errors import StoreError
+
+T = TypeVar("T")
+KEY_BYTES = 32
+TEXT_FIELDS = frozenset({"hypotheses", "notes", "quote", "text"})
+"""The fields of a reading, an answer or a piece of evidence that may hold what was judged."""
+
+
+class Key:
+    """Hashes under a secret that is not in the database, so that a dump cannot confirm a guessed text."""
+
+    def __init__(self, secret: bytes | None = None) -> None:
+        self._secret = secret or os.urandom(KEY_BYTES)
+
+    @classmethod
+    def load(cls, path: Path) -> "Key":
+        if not path.exists():
+            with FileLock(path.with_name("lock"), mode=0o600):
+                if not path.exists():
+                    with atomic_write(path) as file:
+                        file.write(os.urandom(KEY_BYTES))
+        secret, status = read_bounded(path, KEY_BYTES, StoreError)
+        check_private(path, status, StoreError)
+        if len(secret) != KEY_BYTES:
+            raise StoreError(
+                f"{path} is not a key of {KEY_BYTES} bytes. Restore it, or delete it for a new one."
+            )
+        return cls(secret)
+
+    def hash(self, data: bytes) -> bytes:
+        return hashlib.blake2b(data, key=self._secret, digest_size=32).digest()
+
+    @property
+    def id(self) -> str:
+        return self.hash(b"").hex()[:16]
+
+    def seal(self, decision: Decision) -> Decision:
+        """The decision with a keyed hash of its input in place of the plain one."""
+        keyed = self.hash(decision.provenance.input_sha256.encode()).hex()
+        return structs.replace(decision, provenance=structs.replace(decision.provenance, input_sha256=keyed))
+
+
+def decision_without_text(decision: Decision) -> Decision:
+    return structs.replace(decision, answers={name: without_text(a) for name, a in decision.answers.items()})
+
+
+def without_text(record: T) -> T:
+    """A reading, an answer or a piece of evidence, less its `TEXT_FIELDS`. Offsets and numbers stay."""
+    if isinstance(record, dict):
+        return {name: value for name, value in record.items() if name not in TEXT_FIELDS}  # type: ignore[return-value]
+    if not isinstance(record, Struct):
+        return record
+    changes: dict[str, Any] = {
+        name: _blank(type(record), name) for name in TEXT_FIELDS if getattr(record, name, None)
+    }
+    if evidence := getattr(record, "evidence", None):
+        changes["evidence"] = tuple(map(without_text, evidence))
+    return structs.replace(record, **changes) if changes else record
+
+
+def _blank(kind: type[Struct], name: str) -> Any:
+    from_end = kind.__struct_fields__.index(name) - len(kind.__struct_fields__)
+    defaults = kind.__struct_defaults__
+    return "" if -from_end > len(defaults) or defaults[from_end] is NODEFAULT else defaults[from_end]

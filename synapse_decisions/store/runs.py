@@ -1,0 +1,193 @@
+"""Stored runs and their rows. A row points at its decision in the log, which outlives it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+import sqlalchemy as sa
+from msgspec import Struct, structs
+
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.errors import StoreError
+from synapse_decisions.core.ledger import Spend
+from synapse_decisions.store.database import Database, now
+from synapse_decisions.store.entries import Circumstances
+from synapse_decisions.store.history import decode_decision, find_id
+from synapse_decisions.store.log import append_decisions
+from synapse_decisions.store.schema import decisions, run_rows, runs
+
+Status: TypeAlias = Literal["answered", "abstained", "error", "skipped"]
+State: TypeAlias = Literal["unfinished", "finished"]
+PAGE_ROWS = 1000
+
+
+class StoredRun(Struct, frozen=True):
+    id: str
+    created_at: str
+    attempt: int
+    state: State
+    """A run is unfinished while it is running, and after it was stopped or killed."""
+    seconds: float
+    spent: str
+    setup: str
+    pace: str | None
+
+
+class StoredRow(Struct, frozen=True):
+    index: int
+    line: int
+    record_id: Any
+    fingerprint: bytes
+    """A keyed hash of what was read from the input."""
+    status: Status
+    settled: bool
+    """Whether trying again would be pointless."""
+    carried: bool = False
+    """Whether it was taken over from another run as it stood."""
+    decision: Decision | None = None
+    error: str | None = None
+    text: Any = None
+    """What was judged, where the user asked to keep it."""
+
+
+class _Kept(Struct, frozen=True):
+    text: Any
+    decision: Decision | None
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class RunTables:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, run_id: str, setup: object) -> "Attempt":
+        run = StoredRun(run_id, now(), 1, "unfinished", 0, _json(Spend()), _json(setup), None)
+        with self._database.write() as connection:
+            connection.execute(runs.insert(), structs.asdict(run))
+        return Attempt(self._database, run)
+
+    def take_over(self, run_id: str, setup: object) -> "Attempt":
+        """Begin another attempt. One that is still running fails at its next write."""
+        update = runs.update().where(runs.c.id == run_id).returning(*runs.c)
+        with self._database.write() as connection:
+            values = {"attempt": runs.c.attempt + 1, "state": "unfinished", "setup": _json(setup)}
+            if (row := connection.execute(update.values(values)).first()) is None:
+                raise StoreError(f"The run {run_id} was deleted. Start a new one.")
+        return Attempt(self._database, StoredRun(*row))
+
+    def get(self, run_id: str) -> StoredRun:
+        with self._database.read() as connection:
+            found = find_id(connection, runs.c.id, run_id, "run", "`synapse-decisions results` lists them.")
+            return StoredRun(*connection.execute(runs.select().where(runs.c.id == found)).one())
+
+    def latest(self, limit: int | None) -> list[StoredRun]:
+        with self._database.read() as connection:
+            query = runs.select().order_by(runs.c.created_at.desc()).limit(limit)
+            return [StoredRun(*row) for row in connection.execute(query)]
+
+    def delete(self, run_id: str) -> None:
+        with self._database.write() as connection:
+            connection.execute(runs.delete().where(runs.c.id == run_id))
+            connection.execute(run_rows.delete().where(run_rows.c.run == run_id))
+        self._database.forget()
+
+    def count(self, run_id: str) -> int:
+        with self._database.read() as connection:
+            return connection.execute(sa.select(sa.func.count()).where(run_rows.c.run == run_id)).scalar_one()
+
+    def rows(self, run_id: str, *, start: int = 0, statuses: Sequence[Status] = ()) -> Iterator[StoredRow]:
+        """In input order, a page at a time, holding no lock in between."""
+        row = run_rows.c
+        logged = sa.select(decisions.c.decision).where(decisions.c.id == row.decision).scalar_subquery()
+        columns = (
+            row.position,
+            row.line,
+            row.record_id,
+            row.fingerprint,
+            row.status,
+            row.settled,
+            row.carried,
+        )
+        query = sa.select(*columns, logged, row.error, row.kept).where(row.run == run_id)
+        query = query.where(row.status.in_(statuses)) if statuses else query
+        while True:
+            with self._database.read() as connection:
+                page = connection.execute(
+                    query.where(row.position >= start).order_by(row.position).limit(PAGE_ROWS)
+                ).all()
+            yield from map(_decoded, page)
+            if len(page) < PAGE_ROWS:
+                return
+            start = page[-1][0] + 1
+
+
+def _decoded(row: Sequence[Any]) -> StoredRow:
+    index, line, record_id, fingerprint, status, settled, carried, logged, error, kept = row
+    kept = msgspec.json.decode(kept, type=_Kept) if kept else _Kept(None, logged and decode_decision(logged))
+    record_id = msgspec.json.decode(record_id)
+    return StoredRow(
+        index, line, record_id, fingerprint, status, settled, carried, kept.decision, error, kept.text
+    )
+
+
+def new_run_id() -> str:
+    return os.urandom(6).hex()
+
+
+class Attempt:
+    """The right to write to a run, which lasts until another attempt begins."""
+
+    def __init__(self, database: Database, run: StoredRun) -> None:
+        self._database, self.run = database, run
+        self._upsert = database.upsert(run_rows)
+        self._update = runs.update().where(runs.c.id == run.id, runs.c.attempt == run.attempt)
+
+    @property
+    def spent(self) -> Spend:
+        """By the earlier attempts."""
+        return msgspec.json.decode(self.run.spent, type=Spend)
+
+    @contextmanager
+    def _write(self, **changes: object) -> Iterator[sa.Connection]:
+        with self._database.write() as connection:
+            if not connection.execute(self._update, changes).rowcount:
+                raise StoreError(
+                    f"The run {self.run.id} was resumed or deleted elsewhere, so this attempt stops."
+                )
+            yield connection
+
+    def save_spent(self, spent: Spend) -> None:
+        with self._write(spent=_json(spent)):
+            pass
+
+    def save_rows(self, rows: Sequence[StoredRow], circumstances: Circumstances, seconds: float) -> None:
+        """The rows and their log entries, all or none. Decisions must be sealed."""
+        values = [
+            {
+                "run": self.run.id,
+                "position": row.index,
+                "line": row.line,
+                "record_id": _json(row.record_id),
+                "fingerprint": row.fingerprint,
+                "status": row.status,
+                "settled": row.settled,
+                "carried": row.carried,
+                "decision": None if row.decision is None else row.decision.id,
+                "error": row.error,
+                "kept": None if row.text is None else _json(_Kept(row.text, row.decision)),
+            }
+            for row in rows
+        ]
+        made = [row.decision for row in rows if row.decision is not None and not row.carried]
+        with self._write(seconds=self.run.seconds + seconds) as connection:
+            append_decisions(connection, made, circumstances)
+            connection.execute(self._upsert, values)
+
+    def finish(self, seconds: float, pace: object) -> None:
+        with self._write(state="finished", seconds=self.run.seconds + seconds, pace=pace and _json(pace)):
+            pass
