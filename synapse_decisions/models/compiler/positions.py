@@ -39,10 +39,14 @@ def low_rank_table(table: Floats, heads: int, samples: Floats, max_error: float)
     # Near distances occur in every text, and draw most of the attention.
     emphasis = (1 + np.abs(np.arange(len(table)) - len(table) // 2)[:, None]) ** -0.25
     emphasis /= np.linalg.norm(emphasis)
-    basis, strengths, _ = np.linalg.svd((rows * emphasis) @ np.linalg.cholesky(moments), full_matrices=False)
+    # In whitened coordinates, the energy left out is the scores' mean square error.
+    whitening = np.linalg.cholesky(moments)
+    whitened = rows @ whitening
+    weighted = whitened * emphasis
+    energies, directions = np.linalg.eigh(weighted.transpose(0, 2, 1) @ weighted)
     for rank in range(_RANK_STEP, width * 3 // 4 + 1, _RANK_STEP):
-        if np.square(strengths[:, rank:]).sum() / heads <= max_error**2:
-            kept = basis[:, :, :rank]
-            projection = (rows * emphasis).transpose(0, 2, 1) @ kept
-            return PositionTable((kept / emphasis).astype(np.float32), projection.astype(np.float32))
+        if energies[:, :-rank].sum() / heads <= max_error**2:
+            kept = directions[:, :, -rank:]
+            projection = np.linalg.solve(whitening.transpose(0, 2, 1), kept)
+            return PositionTable((whitened @ kept).astype(np.float32), projection.astype(np.float32))
     return exact_table(table, heads)

@@ -21,10 +21,11 @@ class Tensors:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
-            self._file: Any = safe_open(folder / "model.safetensors", framework="np")
+            file: Any = safe_open(folder / "model.safetensors", framework="np")
         except (OSError, SafetensorError) as error:
             self.refuse(f"model.safetensors cannot be read ({error})")
-        self.names = frozenset(self._file.keys())
+        self._file = file
+        self.names = frozenset(file.keys())
         self._unread = set(self.names)
 
     def refuse(self, cause: str) -> NoReturn:
