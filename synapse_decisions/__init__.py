@@ -21,10 +21,20 @@ if TYPE_CHECKING:
     from synapse_decisions.core.questions import Noul as Noul
     from synapse_decisions.core.questions import Score as Score
     from synapse_decisions.core.request import Request as Request
+    from synapse_decisions.core.verdicts import Judge as Judge
+    from synapse_decisions.core.verdicts import Policy as Policy
+    from synapse_decisions.core.verdicts import Rule as Rule
     from synapse_decisions.evaluation.api import evaluate as evaluate
     from synapse_decisions.evaluation.labelled import load_labelled as load_labelled
+    from synapse_decisions.inputs.policy import load_policy as load_policy
     from synapse_decisions.inputs.questions import load_questions as load_questions
     from synapse_decisions.port.api import DecisionPort as DecisionPort
+    from synapse_decisions.runs.api import Runs as Runs
+    from synapse_decisions.runs.cluster import RayEngine as RayEngine
+    from synapse_decisions.runs.job import Job as Job
+    from synapse_decisions.runs.run import Run as Run
+    from synapse_decisions.runs.setup import RunOptions as RunOptions
+    from synapse_decisions.store.api import Store as Store
 
 _EXPORTS = {
     "core.answers": ["Answer", "Decision"],
@@ -43,6 +53,14 @@ _EXPORTS = {
     "evaluation.api": ["evaluate"],
     "evaluation.labelled": ["load_labelled"],
     "inputs.questions": ["load_questions"],
+    "core.verdicts": ["Judge", "Policy", "Rule"],
+    "runs.api": ["Runs"],
+    "runs.job": ["Job"],
+    "runs.setup": ["RunOptions"],
+    "runs.run": ["Run"],
+    "runs.cluster": ["RayEngine"],
+    "store.api": ["Store"],
+    "inputs.policy": ["load_policy"],
     "port.api": ["DecisionPort"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -6,6 +6,8 @@ import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
 from synapse_decisions.cli.options import INPUT_FILE, Deciding, deciding_options, exit_status, read_text
+from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
+from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json
 from synapse_decisions.core.request import Request
 
@@ -28,6 +30,8 @@ class SourcesInOrder(click.Command):
 @click.option("--claim-scope", metavar="ID", help="Where the claim came from. Default: --scope.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="The probability that an answer needs.")
 @click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
+@recording_options
+@policy_options
 @deciding_options
 def command(
     deciding: Deciding,
@@ -37,6 +41,8 @@ def command(
     claim_scope: str | None,
     threshold: float | None,
     dry_run: bool,
+    recording: Recording,
+    policy: PolicyOptions,
 ) -> int:
     """Say whether each source supports the claim, contradicts it, or is insufficient; or abstain."""
     given = {
@@ -56,10 +62,14 @@ def command(
                 [plan for request in requests for plan in port.plan(request)], as_json=deciding.as_json
             )
             return 0
-        decisions = port.decide_together(requests)
+        judge = policy.judge(requests[0].questions, port.policy)
+        with recording.open("classify") as record:
+            decisions = port.decide_together(requests)
+            record(decisions)
     for number, ((origin, _), decision) in enumerate(zip(sources, decisions, strict=True), 1):
         if deciding.as_json:
-            echo_json(decision)
+            echo_json(with_verdict(decision, judge))
         else:
             echo_decision(decision, title=f"Source {number}{origin}" if len(sources) > 1 else None)
-    return exit_status(decisions)
+            echo_verdict(decision, judge)
+    return exit_status(decisions) or policy.status(judge.verdict(d) for d in decisions if judge)

@@ -19,6 +19,7 @@ COMMANDS = {
     "explain": "Show recorded decisions and what followed from them.",
     "cache": "Inspect or empty the cache of model output.",
     "eval": "Score providers on a labelled file.",
+    "calibrate": "Fit a question to your labels, and certify a threshold.",
     "collect": "Gather a hosted provider's answers on a synthetic study.",
     "models": "List, pull, import, verify and probe local models.",
     "config": "Write, re-pin and check the provider file.",

@@ -22,6 +22,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 offline_option = click.option(
     "--offline", is_flag=True, help="Download nothing, and call no hosted provider."
 )
+calibration_option = click.option(
+    "--calibration",
+    metavar="FIT",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Apply a file from `calibrate`.",
+)
 workspace_option = click.option(
     "--workspace",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -35,6 +41,7 @@ class Deciding:
 
     provider: str | None
     scope: str | None
+    calibration: Path | None
     offline: bool
     workspace: Path | None
     as_json: bool
@@ -42,7 +49,9 @@ class Deciding:
     def open(self) -> "DecisionPort":
         from synapse_decisions.port.api import DecisionPort
 
-        return DecisionPort.open(self.provider, offline=self.offline, workspace=self.workspace)
+        return DecisionPort.open(
+            self.provider, calibration=self.calibration, offline=self.offline, workspace=self.workspace
+        )
 
 
 def deciding_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,6 +63,7 @@ def deciding_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option(
         "--scope", metavar="ID", help="Your name for where the text came from. Hosted providers need it."
     )
+    @calibration_option
     @offline_option
     @workspace_option
     @json_option

@@ -9,6 +9,12 @@ from synapse_decisions.core.questions import Noul, Question, Score
 
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_MAX_DISPERSION = 0.2
+_ADVICE = {
+    "relation": "A shorter claim with one fact in it, or `calibrate` on your own labels, may help.",
+    "noul": "A more literal question, or `calibrate` on your own labels, may help.",
+    "choice": "Descriptions of the options, or `calibrate` with a few examples of each, may help.",
+    "score": "Fewer and more distinct levels, or `calibrate` on your own labels, may help.",
+}
 _ROUNDING = 1e-9  # So that 1 - 0.2 counts as 0.8.
 
 
@@ -19,12 +25,16 @@ class Acceptance(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     max_dispersion: float | None = None
 
     @classmethod
-    def of(cls, question: Question, *thresholds: float | None) -> "Acceptance":
-        """The question's own bars, else the first threshold given, else the defaults."""
+    def of(cls, question: Question, fitted: float | None = None, *others: float | None) -> "Acceptance":
+        """The question's own bars, else a fit's threshold, else the first other one, else the defaults.
+
+        A score is held to its dispersion, so only its own threshold or a fit's applies to it.
+        """
+        threshold = fitted if question.threshold is None else question.threshold
         if isinstance(question, Score):
-            limit = question.max_dispersion
-            return cls(question.threshold, DEFAULT_MAX_DISPERSION if limit is None else limit)
-        return cls(next(t for t in (question.threshold, *thresholds, DEFAULT_THRESHOLD) if t is not None))
+            usual = DEFAULT_MAX_DISPERSION if fitted is None else None
+            return cls(threshold, usual if question.max_dispersion is None else question.max_dispersion)
+        return cls(next(t for t in (threshold, *others, DEFAULT_THRESHOLD) if t is not None))
 
     def shortfall(self, probabilities: Mapping[str, float]) -> str | None:
         """Why these probabilities are not accepted, if they are not."""
@@ -72,14 +82,12 @@ def accept(
     acceptance: Acceptance,
     *,
     calibration: Calibration = "none",
-    cached: bool = False,
-    step: int = 0,
 ) -> Answer:
     probabilities, key, reason, detail = reading.probabilities, reading.key, reading.reason, reading.detail
     if reason is None and probabilities is not None:
         key = likeliest(probabilities)
         if detail := acceptance.shortfall(probabilities):
-            reason = "low_confidence"
+            reason, detail = "low_confidence", f"{detail} {_ADVICE[question.type]}"
     elif reason is None and key is None:
         reason, detail = "no_probabilities", "The provider gave no probabilities."
     levels = probabilities if isinstance(question, Score) else None
@@ -93,9 +101,10 @@ def accept(
         confidence=reading.confidence,
         confidence_source=None if reading.confidence is None else "provider_claimed",
         evidence=(),
-        cached=cached,
-        step=step,
+        cached=False,
+        step=0,
         detail=detail,
+        vetoed=bool(probabilities and reading.reason),
         mean=mean_level(levels) if levels else None,
         dispersion=dispersion(levels) if levels else None,
         legend=dict(zip(question.keys, question.criteria, strict=True))

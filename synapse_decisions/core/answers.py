@@ -36,6 +36,8 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reason: Reason | None = None
     """Set when the provider already knows that this must not be accepted."""
     detail: str | None = None
+    unread: bool = False
+    """The tokenizer could not read the text, so nothing may lift the abstention."""
     hypotheses: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
 
@@ -61,6 +63,8 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The index in `provenance.steps` of the provider and model that gave this."""
     detail: str | None = None
     """Why it abstained, and what would help."""
+    vetoed: bool = False
+    """It has probabilities, but no threshold would have accepted it."""
     mean: float | None = None
     dispersion: float | None = None
     legend: dict[str, Any] | None = None

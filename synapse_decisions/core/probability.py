@@ -9,3 +9,8 @@ def softmax(logits: Mapping[str, float]) -> dict[str, float]:
     weights = {key: math.exp(logit - top) for key, logit in logits.items()}
     total = math.fsum(weights.values())
     return {key: weight / total for key, weight in weights.items()}
+
+
+def log_of(probability: float) -> float:
+    """A logarithm that stays finite at zero."""
+    return math.log(max(probability, 1e-12))

@@ -25,6 +25,8 @@ class Request(Struct, frozen=True):
     """The fields of a structured state that a provider may see. Hosted providers need the list."""
     timeout_ms: int | None = None
     """A deadline tighter than the operation's own."""
+    long: bool = False
+    """Read a state that is past the bounds of a pair in passages, where it would otherwise abstain."""
 
     def __repr__(self) -> str:
         return f"<Request with {len(self.questions)} question(s)>"
@@ -39,11 +41,12 @@ class Request(Struct, frozen=True):
         claim_scope: str | None = None,
         threshold: float | None = None,
         timeout_ms: int | None = None,
+        long: bool = False,
     ) -> Self:
         """The built-in question `relation`, asked of a source and a claim."""
         check_text(source, "The source")
         question = Relation(claim, threshold=threshold)
-        return cls(source, {"relation": question}, scope, claim_scope, timeout_ms=timeout_ms)
+        return cls(source, {"relation": question}, scope, claim_scope, timeout_ms=timeout_ms, long=long)
 
     def checked(self) -> Self:
         """The request as providers see it: valid, projected, and with both scopes filled in."""

@@ -4,7 +4,7 @@ import json
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 import msgspec
@@ -27,6 +27,19 @@ def is_blank(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(is_blank, value))
     return value is None
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Every key and value of some JSON, as text."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield key
+            yield from texts_in(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from texts_in(item)
+    elif value is not None:
+        yield str(value)
 
 
 def check_json(value: object, what: str, depth: int = 0) -> None:

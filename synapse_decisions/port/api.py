@@ -6,18 +6,21 @@ import os
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import load_config
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.fit import Fit
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.limits import MAX_CALLS
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
 from synapse_decisions.core.verdicts import Bands
+from synapse_decisions.models.calibrations import load_fit
+from synapse_decisions.port.embedding import Embeddings, embed_all
 from synapse_decisions.port.engine import Engine
 from synapse_decisions.port.pipeline import Cache, Operation, Options, Pipeline
 from synapse_decisions.providers.base import Plan
@@ -37,22 +40,30 @@ class DecisionPort:
         cls,
         alias: str | None = None,
         *,
+        calibration: Fit | str | os.PathLike[str] | None = None,
         offline: bool = False,
         workspace: str | os.PathLike[str] | None = None,
     ) -> Self:
         """Open a provider by alias. Its worker starts with the first request, and stays warm."""
         environment = Environment.read(offline=offline, workspace=workspace)
-        config = load_config(environment)
-        return cls(Engine(lambda: build_route(alias or config.default_alias, config, environment)), Options())
+        config, options = load_config(environment), Options(fit=_fit(calibration))
+        return cls(Engine(lambda: build_route(alias or config.default_alias, config, environment)), options)
 
-    def using(self, *, cache: Cache | None = None, ledger: Ledger | None = None) -> Self:
-        """A view of this port, on the same worker, with a cache or a ceiling on hosted spending."""
-        options = dataclasses.replace(
-            self._options,
-            cache=self._options.cache if cache is None else cache,
-            ledger=ledger or self._options.ledger,
-        )
-        return type(self)(self._engine, options)
+    def using(
+        self,
+        *,
+        cache: Cache | None = None,
+        ledger: Ledger | None = None,
+        calibration: Fit | str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """A view of this port, on the same worker, with a cache, a ceiling on hosted spending or a fit."""
+        given = {"cache": cache, "ledger": ledger, "fit": _fit(calibration)}
+        changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        return type(self)(self._engine, dataclasses.replace(self._options, **changes))
+
+    @property
+    def calibration(self) -> Fit | None:
+        return self._options.fit
 
     @property
     def alias(self) -> str:
@@ -87,9 +98,15 @@ class DecisionPort:
         """What each step would score or send, with no call. Missing consent raises `ConsentError`."""
 
         async def plan(route: Route) -> list[Plan]:
+            if self._options.fit:
+                self._options.fit.for_request(request)
             return route.plan(request.checked())
 
         return _wait(self._engine.run(plan))
+
+    def embed(self, states: Sequence[Content]) -> Embeddings | None:
+        """Unit vectors from the local embedding model, or None if this alias has none."""
+        return _wait(self._engine.run(lambda route: embed_all(route, states)))
 
     def classify(
         self,
@@ -220,6 +237,10 @@ class DecisionPort:
 
     async def __aexit__(self, *exception: object) -> None:
         await asyncio.to_thread(self.close)
+
+
+def _fit(calibration: Fit | str | os.PathLike[str] | None) -> Fit | None:
+    return load_fit(calibration) if isinstance(calibration, str | os.PathLike) else calibration
 
 
 def _wait(future: Future[T]) -> T:

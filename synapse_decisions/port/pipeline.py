@@ -10,14 +10,16 @@ from typing import Protocol
 
 from msgspec import structs
 
-from synapse_decisions.core.acceptance import Acceptance, accept
 from synapse_decisions.core.answers import Answer, Decision, Provenance, Reading, Skipped, Step, Usage
-from synapse_decisions.core.errors import ConsentError
+from synapse_decisions.core.errors import ConfigError, ConsentError, SynapseError
+from synapse_decisions.core.fit import Fit, QuestionFit
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.limits import MAX_OPERATION_MS
+from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
-from synapse_decisions.providers.base import CallFailed, Provider
+from synapse_decisions.port.judgement import check_fit, judge, with_default_calibration
+from synapse_decisions.providers.base import CallFailed, Embedder, Provider
 from synapse_decisions.providers.registry import Route
 
 READING_SCHEMA = "synapse.reading/1"
@@ -38,6 +40,7 @@ class Options:
 
     cache: Cache | None = None
     ledger: Ledger | None = None
+    fit: Fit | None = None
 
 
 class Operation:
@@ -66,6 +69,7 @@ class Pipeline:
         self._request = request.checked()
         self._route, self._options, self._operation = route, options, operation
         self._limit_ms = min(request.timeout_ms or MAX_OPERATION_MS, MAX_OPERATION_MS)
+        self._fits = options.fit.for_request(self._request) if options.fit else {}
         self._steps: list[Step] = []
         self._usage = Usage()
 
@@ -94,9 +98,15 @@ class Pipeline:
         )
 
     async def _consult(self, provider: Provider, request: Request) -> dict[str, Answer]:
+        # A fit belongs to the first step: the rows that reach a later one are not like those it was made on.
+        fits = self._fits if provider is self._route.providers[0] else {}
         cached: dict[str, Reading] = {}
+        vector = None
         try:
             steps = {name: await provider.identify(question) for name, question in request.questions.items()}
+            for name, fit in fits.items():
+                check_fit(fit, steps[name], request.questions[name])
+            vector = await self._embed_for(fits, provider, request)
         except CallFailed as failure:
             profile = provider.profile
             steps = dict.fromkeys(request.questions, Step(profile.alias, profile.kind, profile.execution))
@@ -109,10 +119,46 @@ class Pipeline:
                 await self._call(provider, structs.replace(request, questions=missing)) if missing else {}
             )
             self._remember(keys, readings)
-        return {
-            name: self._judge(name, reading, steps[name], provider, cached=name in cached)
-            for name, reading in (cached | readings).items()
-        }
+        answers = {}
+        for name, reading in (cached | readings).items():
+            question, threshold = request.questions[name], provider.profile.threshold
+            answer = judge(
+                question,
+                request.state,
+                reading,
+                steps[name],
+                threshold=threshold,
+                fit=fits.get(name),
+                vector=vector,
+            )
+            step = self._step_index(steps[name], question, fitted=name in fits)
+            answers[name] = structs.replace(answer, cached=name in cached, step=step)
+        return answers
+
+    async def _embed_for(
+        self, fits: Mapping[str, QuestionFit], provider: Provider, request: Request
+    ) -> list[float] | None:
+        """The state's embedding, only if a head needs it."""
+        needed = {fit.head.embedder_sha256 for fit in fits.values() if fit.head}
+        if not needed:
+            return None
+        if not isinstance(provider, Embedder) or needed != {await provider.embedder_sha256()}:
+            raise ConfigError(
+                f"The calibration was made with another embedding model than that of {provider.profile.alias!r}. "
+                "Use the provider that it was made with, or run `calibrate` again."
+            )
+        [vector] = await provider.embed(
+            [request.state], timeout_s=self._timeout_s(provider), bulk=self._operation.bulk
+        )
+        return vector
+
+    def _step_index(self, step: Step, question: Question, *, fitted: bool) -> int:
+        step = with_default_calibration(step, question)
+        if fitted and self._options.fit:
+            step = structs.replace(step, calibration_sha256=self._options.fit.sha256)
+        if step not in self._steps:
+            self._steps.append(step)
+        return self._steps.index(step)
 
     def _cache_keys(self, request: Request, steps: Mapping[str, Step]) -> dict[str, str]:
         if self._options.cache is None:
@@ -148,7 +194,7 @@ class Pipeline:
                 backoff_s *= 2
 
     async def _call_once(self, provider: Provider, request: Request) -> dict[str, Reading]:
-        timeout_s = min(provider.profile.timeout_ms / 1000, self._seconds_left())
+        timeout_s = self._timeout_s(provider)
         if timeout_s <= 0:
             raise CallFailed("timeout", f"The operation has used its {self._limit_ms} ms.")
         hosted = provider.profile.execution == "hosted"
@@ -165,6 +211,10 @@ class Pipeline:
             # A failed call may still have been billed, so its reservation stays spent.
             self._usage += Usage(calls=1, latency_ms=min(elapsed_s, timeout_s) * 1000)
             raise
+        except SynapseError:  # Such as a missing key: nothing was sent.
+            if ledger:
+                ledger.settle(estimate, Usage())
+            raise
         if ledger:
             ledger.settle(estimate, reply.usage)
         self._usage += reply.usage
@@ -173,12 +223,8 @@ class Pipeline:
     def _seconds_left(self) -> float:
         return (self._limit_ms - self._usage.latency_ms) / 1000
 
-    def _judge(self, name: str, reading: Reading, step: Step, provider: Provider, *, cached: bool) -> Answer:
-        question = self._request.questions[name]
-        if step not in self._steps:
-            self._steps.append(step)
-        acceptance = Acceptance.of(question, provider.profile.threshold)
-        return accept(question, reading, acceptance, cached=cached, step=self._steps.index(step))
+    def _timeout_s(self, provider: Provider) -> float:
+        return min(provider.profile.timeout_ms / 1000, self._seconds_left())
 
 
 def _failed(request: Request, failure: CallFailed) -> dict[str, Reading]:

@@ -1,12 +1,14 @@
 """The one seam between the port and whatever answers."""
 
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from msgspec import Struct
 
 from synapse_decisions.core.answers import Execution, Reading, Reason, Step, Usage
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import Content
 
 
 class Profile(Struct, frozen=True):
@@ -51,6 +53,17 @@ class CallFailed(Exception):
         self.retry_after_s = retry_after_s
         self.elapsed_s: float | None = None
         """The time that counts against the operation, where a bulk row's wait makes it less than all."""
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    """What a local provider can do besides: few-shot heads and retrieval need it."""
+
+    async def embedder_sha256(self) -> str | None:
+        """Load the embedding model and give its manifest's hash, or None if there is no such model."""
+
+    async def embed(self, states: Sequence[Content], *, timeout_s: float, bulk: bool) -> list[list[float]]:
+        """A unit vector for each state, or `CallFailed`. Each must be within the bounds of a pair."""
 
 
 class Provider(Protocol):

@@ -21,5 +21,6 @@ async def read_relation(models: Models, source: str, question: Relation) -> Read
         probabilities=dict.fromkeys(RELATIONS, 0.0) | softmax(scored.logits),
         reason="low_confidence" if scored.unread else None,
         detail=scored.unread,
+        unread=bool(scored.unread),
         notes=("This model has two classes, and counts a contradiction as insufficient.",) * two_classes,
     )

@@ -1,0 +1,130 @@
+"""Checks on what models are known to get confidently wrong. A guard can only turn an answer into an abstention.
+
+Their messages never quote the text, because answers are stored and logged.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from synapse_decisions.core.hedges import hedge
+from synapse_decisions.core.names import conflicting_name
+from synapse_decisions.core.quantities import DURATIONS, Quantity, find_quantities
+from synapse_decisions.core.words import fold, language_of
+
+ABOUT = 0.1
+"""How far "about 100" reaches."""
+MOST_TERMS = 12
+"""With more numbers than this, nearly any other can be made from them."""
+_CONVERSIONS = (7, 12, 24, 30, 52, 60, 100, 365, 1000, 1024)
+_CALCULATION = re.compile(
+    r"\b(?:total\w*|altogether|combined|in all|average|remain\w*|half|halved|twice|doubled?|tripled?|quadrupled?|\w+fold|dozens?|"
+    r"majority|a (?:third|quarter|fifth|tenth)|media|metade|dobr\w+|tripl\w+|duzias?|maioria|rest(?:am|aram|ante))\b"
+)
+_COMPARISON = re.compile(r"\b(?:than|do que|(?:mais|menos|mas) \w+ que|maior\w*|menor\w*)\b")
+
+
+def objection(key: str, source: str, claim: str) -> str | None:
+    """Why this relation must not be accepted for this pair, if it must not."""
+    if key == "insufficient":
+        return None
+    language = language_of(source)
+    claimed = find_quantities(claim, language_of(claim) if language == "en" else language)
+    if key == "contradicts":
+        calculates = bool(_CALCULATION.search(fold(claim)) or _COMPARISON.search(fold(claim)))
+        if (claimed or calculates) and _needs_arithmetic(
+            claimed, find_quantities(source, language), source, claim
+        ):
+            return "settling it takes arithmetic, which models get wrong. Check the figures yourself."
+        return None
+    stated = find_quantities(source, language) if claimed else []
+    if not all(_is_borne_out(quantity, stated) for quantity in claimed):
+        return "the claim has a number or date that the source does not state. Check that detail."
+    if conflicting_name(source, claim):
+        return "the claim has a name that the source does not. Check that detail."
+    if how := hedge(source, claim):
+        return f"the source seems to give this as {how}, not as fact. Look for a firmer source."
+    return None
+
+
+def _same(claimed: Quantity, stated: Quantity) -> bool:
+    if claimed.kind == stated.kind == "time":
+        return (claimed.value - stated.value) % (1440 if claimed.unit and stated.unit else 720) == 0
+    if {claimed.kind, stated.kind} == {"time", "number"}:  # "At six" and "18:00".
+        time, number = (claimed, stated) if claimed.kind == "time" else (stated, claimed)
+        return number.value <= 24 and (time.value - number.value * 60) % 720 == 0
+    measures = claimed.unit.isupper() and stated.unit.isupper()
+    return (claimed.kind, claimed.value) == (stated.kind, stated.value) and not (
+        measures and claimed.unit != stated.unit
+    )
+
+
+def _within(claimed: Quantity, stated: Quantity) -> bool:
+    if claimed.bound == "about":
+        return abs(stated.value - claimed.value) <= ABOUT * abs(claimed.value)
+    return stated.value > claimed.value if claimed.bound == "over" else stated.value < claimed.value
+
+
+def _is_borne_out(claimed: Quantity, stated: Sequence[Quantity]) -> bool:
+    same = [quantity for quantity in stated if _same(claimed, quantity)]
+    rivals = [quantity for quantity in stated if claimed.unit and quantity.unit == claimed.unit]
+    if same:  # Unless the number counts something else there, and the thing counted here has another.
+        return not rivals or any(quantity.unit in ("", claimed.unit) for quantity in same)
+    if claimed.bound:
+        candidates = rivals or [quantity for quantity in stated if quantity.kind == claimed.kind]
+        return bool(candidates) and all(_within(claimed, quantity) for quantity in candidates)
+    # "One" is as often an article or a pronoun.
+    return (claimed.kind, claimed.value) == ("number", 1) and not claimed.unit.isupper() and not rivals
+
+
+def _needs_arithmetic(
+    claimed: Sequence[Quantity], stated: Sequence[Quantity], source: str, claim: str
+) -> bool:
+    numbers = [quantity for quantity in stated if quantity.kind in ("number", "time")]
+    new = [quantity for quantity in claimed if not any(_same(quantity, other) for other in stated)]
+    for pattern in (_CALCULATION, _COMPARISON):
+        # The claim draws a conclusion from figures, where the source only lists them.
+        if pattern.search(fold(claim)) and not pattern.search(fold(source)) and len(numbers) > 1:
+            return True
+    if not numbers:
+        return False
+    spans = any(quantity.unit in DURATIONS for quantity in stated) or bool(_CALCULATION.search(fold(source)))
+    moments = sum(map(_is_moment, stated))
+    values = sorted({quantity.value for quantity in numbers})
+    measures = {quantity.unit for quantity in stated if quantity.unit.isupper() and not _is_moment(quantity)}
+    for quantity in new:
+        if _is_moment(quantity):
+            if moments and spans:
+                return True
+        elif (
+            (quantity.bound and any(_within(quantity, other) for other in numbers))
+            or (quantity.unit in DURATIONS and moments > 1)
+            or (quantity.unit.isupper() and quantity.unit not in measures)
+            or _CALCULATION.search(fold(source))
+            or len(values) > MOST_TERMS
+            or any(abs(result - quantity.value) <= quantity.step / 2 for result in _results(values))
+        ):
+            return True
+    return False
+
+
+def _is_moment(quantity: Quantity) -> bool:
+    year = quantity.value.is_integer() if isinstance(quantity.value, float) else False
+    year = year and 1500 <= quantity.value <= 2200 and not quantity.unit.isupper()
+    return quantity.kind != "number" or quantity.unit.startswith("OF MONTH") or year
+
+
+def _results(values: Sequence[float]) -> Iterator[float]:
+    """What a step or two of everyday arithmetic can make of these numbers."""
+    yield from (sum(values), sum(values) / len(values))
+    for value in values:
+        yield 100 - value
+        yield from (result for factor in _CONVERSIONS for result in (value * factor, value / factor))
+    for a, b in combinations(values, 2):
+        yield from (a + b, b - a, a * b, a * b / 100)
+        for x, y in ((a, b), (b, a)):
+            yield from (x * (1 + y / 100), x * (1 - y / 100))
+            if y:
+                yield from (x / y, 100 * x / y, 100 * abs(x - y) / y)
+    for a, b, c in combinations(values, 3):
+        yield from (a + b + c, c - a - b, c + b - a, c + a - b, a * b + c, a * c + b, b * c + a, a * b * c)

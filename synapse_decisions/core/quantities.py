@@ -1,0 +1,175 @@
+"""Finding the numbers, times and dates in a text, however they are spelt."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from synapse_decisions.core.words import FUNCTION_WORDS, fold, stem
+
+Bound = Literal["", "over", "under", "about"]
+
+
+class Quantity(NamedTuple):
+    kind: Literal["number", "time", "month", "weekday"]
+    value: float
+    """A time is in minutes after midnight."""
+    unit: str = ""
+    """A known measure, in capitals, or else the stem of the thing counted."""
+    bound: Bound = ""
+    step: float = 1
+    """The place value of its last written digit."""
+
+
+def _index(*rows: str) -> dict[str, int]:
+    return {
+        name: number
+        for row in rows
+        for number, names in enumerate(row.split(), 1)
+        for name in names.split("/")
+    }
+
+
+_MONTHS = _index(
+    "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sep/sept "
+    "october/oct november/nov december/dec",
+    "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+    "januar februar marz april mai juni juli august september oktober november dezember",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+)
+_WEEKDAYS = _index(
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "segunda-feira terca/terca-feira quarta-feira quinta-feira sexta-feira sabado domingo",
+    "lunes martes miercoles jueves viernes sabado domingo",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "lunedi martedi mercoledi giovedi venerdi sabato domenica",
+)
+_MEASURES = {
+    spelling: measure
+    for measure, spellings in {
+        "PERCENT": "% percent percentage pct porcento",
+        "DOLLAR": "$ usd dollar dolar dolare",
+        "REAL": "r$ brl reai",
+        "EURO": "€ eur euro",
+        "POUND": "£ gbp pound lb libra",
+        "CENT": "cent centavo",
+        "MILLISECOND": "ms millisecond",
+        "SECOND": "sec second segundo",
+        "MINUTE": "min minute minuto",
+        "HOUR": "h hr hour hora heure stunden",
+        "DAY": "day dia jour tage tagen",
+        "WEEK": "week semana semaine wochen",
+        "MONTH": "month mes mese moi monate",
+        "YEAR": "yr year ano jahre jahren",
+        "MILLIMETRE": "mm millimetre millimeter milimetro",
+        "CENTIMETRE": "cm centimetre centimeter centimetro",
+        "METRE": "m metre meter metro",
+        "KILOMETRE": "km kilometre kilometer quilometro kilometro",
+        "MILE": "mile milha",
+        "FOOT": "ft foot feet",
+        "INCH": "inch inche",
+        "MICROGRAM": "mcg μg microgram",
+        "MILLIGRAM": "mg milligram miligrama",
+        "GRAM": "g gram grama",
+        "KILOGRAM": "kg kilo kilogram quilo quilograma",
+        "TONNE": "ton tonne tonelada",
+        "MILLILITRE": "ml millilitre milliliter mililitro",
+        "LITRE": "l litre liter litro",
+        "MEGABYTE": "mb megabyte",
+        "GIGABYTE": "gb gigabyte",
+        "TERABYTE": "tb terabyte",
+        "CELSIUS": "°c celsius",
+        "FAHRENHEIT": "°f fahrenheit",
+    }.items()
+    for spelling in spellings.split()
+}
+DURATIONS = frozenset({"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"})
+_BOUNDS: dict[Bound, re.Pattern[str]] = {
+    "under": re.compile(
+        r"(?:\b(?:no more than|less than|fewer than|under|below|at most|up to|within|menos de|no maximo|ate)|[<≤]) ?$"
+    ),
+    "over": re.compile(
+        r"(?:\b(?:than|over|above|at least|exceed\w*|mais de|mas de|pelo menos|acima de)|[>≥]) ?$"
+    ),
+    "about": re.compile(r"(?:\b(?:about|around|roughly|approximately|nearly|almost|cerca de|quase)|~) ?$"),
+}
+_NAME = re.compile(r"[^\W\d_]+(?:-feiras?)?")
+_ONE_SPAN = re.compile(
+    r"\b(?:for|took|takes?|lasts?|lasted|within|after) an? (?=(?:minute|hour|day|week|month|year)\b)"
+)
+_ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?!\d)")
+_DAY = r"(?<![\d.,:])(\d{1,2})(?:st|nd|rd|th|o|er|\.)?(?![\d:]|[.,]\d)"
+_DAY_OF_MONTH = re.compile(rf"{_DAY}(?: (?:of|de))? month_(\d+)_|month_(\d+)_\.? (?:the )?{_DAY}")
+_TIME = re.compile(r"\b(\d{1,2})(?:[:h.](\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2})[:h](\d\d)\b")
+_NUMBER = re.compile(
+    r"(?P<currency>r\$|[$€£])? ?(?P<minus>(?<![\w)])[-−])?"
+    r"(?<![\w.,])(?<![^\W\d]-)(?P<digits>\d{1,30}(?:[.,]\d{1,30}){0,10})"  # Not the tail of a name: COVID-19.
+    r"(?: (?P<scale>10{2,12})\b|(?P<suffix>k|bn)\b)?(?:st|nd|rd|th)?"
+    r"(?=[ -]?(?P<unit>%|[$€£]|° ?[cf]|per cent|por cento|(?:de |of )?[^\W\d_]+\b)?)"
+)
+
+
+def find_quantities(text: str, language: str) -> list[Quantity]:
+    from text_to_num import alpha2digit
+
+    found: list[Quantity] = []
+
+    def name(match: re.Match[str]) -> str:
+        word = fold(match[0])
+        if day := _WEEKDAYS.get(word) or _WEEKDAYS.get(word.removesuffix("s")):
+            found.append(Quantity("weekday", day))
+            return ";"
+        # In English, "may" and "march" are months only with a capital.
+        if word in _MONTHS and (match[0][0].isupper() or (language != "en" and len(word) > 3)):
+            return f"month_{_MONTHS[word]}_"
+        return match[0]
+
+    def day_of_month(match: re.Match[str]) -> str:
+        month = int(match[2] or match[3])
+        found.append(Quantity("number", int(match[1] or match[4]), f"OF MONTH {month}"))
+        return f"month_{month}_;"
+
+    def time(match: re.Match[str]) -> str:
+        hour = int(match[1]) % 12 + 12 * (match[3] == "p") if match[3] else int(match[4])
+        found.append(
+            Quantity("time", hour * 60 + int(match[2] or match[5] or 0), "CLOCK" if match[3] else "")
+        )
+        return ";"
+
+    text = _ISO_DATE.sub(lambda date: f"{date[3]} month_{int(date[2])}_ {date[1]}", _NAME.sub(name, text))
+    text = _ONE_SPAN.sub("1 ", text)
+    text = _TIME.sub(time, _DAY_OF_MONTH.sub(day_of_month, fold(alpha2digit(text, language, 0.0))))
+    found += [Quantity("month", int(month)) for month in re.findall(r"month_(\d+)_", text)]
+    return [*found, *_numbers(text, "," if language == "en" else ".")]
+
+
+def _numbers(text: str, grouping: str) -> Iterator[Quantity]:
+    for match in _NUMBER.finditer(text):
+        before = text[max(0, match.start() - 18) : match.start()].rstrip().removesuffix(" a")
+        bound = next((bound for bound, pattern in _BOUNDS.items() if pattern.search(before)), "")
+        word = re.sub("^(?:de|of) | ", "", match["currency"] or match["unit"] or "")
+        scale = int(match["scale"] or 1) * {"k": 1e3, "bn": 1e9}.get(match["suffix"], 1)
+        if match["currency"] and match["unit"] == "m":
+            scale = 1e6
+        unit = _MEASURES.get(word) or _MEASURES.get(word.removesuffix("s"))
+        unit = unit or ("" if word in FUNCTION_WORDS else stem(word))
+        for whole, fraction in _readings(match["digits"], grouping):
+            value = float(f"{whole}.{fraction}") * scale * (-1 if match["minus"] else 1)
+            yield Quantity("number", round(value, 9), unit, bound, scale / 10 ** len(fraction))
+
+
+def _readings(digits: str, grouping: str) -> list[tuple[str, str]]:
+    """The whole and fractional digits. A version or a dotted date is several numbers."""
+    for separator in (grouping, *",."):
+        group = re.escape(separator)
+        if grouped := re.fullmatch(rf"([1-9]\d{{0,2}}(?:{group}\d{{3}})+)(?:(?!{group})[.,](\d+))?", digits):
+            if separator == grouping or len(re.findall("[.,]", digits)) > 1:
+                return [(grouped[1].replace(separator, ""), grouped[2] or "")]
+    parts = re.split("[.,]", digits)
+    return [(parts[0], parts[1])] if len(parts) == 2 else [(part, "") for part in parts]
+
+
+def is_calendar_word(folded: str) -> bool:
+    return folded in _MONTHS or folded in _WEEKDAYS or folded.removesuffix("s") in _WEEKDAYS

@@ -1,0 +1,101 @@
+"""Guards: conflicting details never pass as support, nor arithmetic as a contradiction."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synapse_decisions.core.guards import objection
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("The invoice came to $1,250.", "The invoice came to $1,520."),
+        ("The invoice came to $1,250.", "The invoice came to €1,250."),
+        ("Revenue was 2.5 million.", "Revenue was 2.5 billion."),
+        ("It was -5 outside.", "It was 5 outside."),
+        ("The term is two years.", "The term is one year."),
+        ("Notice is 30 days.", "Notice is thirty weeks."),
+        ("She keeps 5 cats and 3 dogs.", "She keeps 3 cats."),
+        ("We sold 120 units.", "We sold more than 200 units."),
+        ("It opened on 3 March and shut on 9 May.", "It opened on May 3rd."),
+        ("It opened on 2024-03-05.", "It opened in April 2024."),
+        ("We meet on Tuesday.", "We meet on Thursday."),
+        ("The shop opens at 9 am.", "The shop opens at 9 pm."),
+        ("A multa é de R$ 1.500,00.", "A multa é de mil e duzentos reais."),
+        ("A entrega foi em 12 de março.", "A entrega foi em 12 de maio."),
+        ("The plant is in Austria.", "The plant is in Australia."),
+        ("Joanna signed the lease.", "Johanna signed the lease."),
+        ("The lease was signed by Ana Lima.", "Ana Costa signed the lease."),
+        ("The mice lacked IL-6.", "The mice lacked IL-8."),
+    ],
+)
+def test_a_conflicting_detail_blocks_support(source, claim):
+    assert objection("supports", source, claim)
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("The invoice came to $1,250.00.", "The bill was 1250 dollars."),
+        ("Revenue was $2.5 million.", "Revenue was $2,500,000."),
+        ("Twenty-five people came.", "25 people came."),
+        ("Growth was 12 per cent.", "Growth was 12%."),
+        ("We sold 120 units.", "We sold more than 100 units."),
+        ("We sold 98 units.", "We sold about a hundred units."),
+        ("It opened on 2024-03-05.", "It opened on March 5th, 2024."),
+        ("The shop shuts at 18:00.", "The shop shuts at 6 p.m."),
+        ("The library closes at six, and is shut on Sundays.", "It is shut on Sunday."),
+        ("A multa é de R$ 1.500,00.", "A multa é de mil e quinhentos reais."),
+        ("Um homem corre no parque.", "Uma pessoa corre."),
+        ("The World Health Organization met in São Paulo.", "The WHO met in Sao Paulo."),
+        ("Rita Okoro signed Acme's lease.", "Okoro signed a lease of Acme."),
+        ("You may return goods.", "Customers can send goods back."),
+    ],
+)
+def test_the_same_detail_in_other_words_passes(source, claim):
+    assert objection("supports", source, claim) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("We hired 14 nurses and 9 doctors.", "We hired 23 people."),
+        ("The price fell from $80 to $60.", "The price fell by 25%."),
+        ("The trip takes 120 minutes.", "The trip takes two hours."),
+        ("The parcel weighs 2 kg.", "The parcel weighs 4.4 pounds."),
+        ("It shipped on 25 March and took two weeks.", "It arrived on 8 April."),
+        ("He was born in 1950 and died in 2001.", "He lived for about 50 years."),
+        ("Plan A costs $30 and plan B $45.", "Plan A is cheaper than plan B."),
+        ("Sales went from 40 to 80.", "Sales doubled."),
+        ("We sold 120 units.", "We sold more than 100 units."),
+    ],
+)
+def test_arithmetic_blocks_a_contradiction(source, claim):
+    assert objection("contradicts", source, claim)
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("The fee is $40.", "The fee is $55."),
+        ("We meet on Tuesday.", "We meet on Thursday."),
+        ("We sold 120 units.", "We sold fewer than 100 units."),
+        ("All 12 tests passed.", "None of the 12 tests passed."),
+    ],
+)
+def test_a_plain_conflict_is_still_a_contradiction(source, claim):
+    assert objection("contradicts", source, claim) is None
+
+
+@given(st.integers(2, 10**9), st.integers(2, 10**9), st.sampled_from(["{}", "{:,}", "${:,}.00"]))
+def test_support_survives_exactly_when_the_number_does(stated, claimed, style):
+    source, claim = (f"The fund holds {style.format(number)} today." for number in (stated, claimed))
+    assert (objection("supports", source, claim) is None) == (stated == claimed)
+
+
+@given(st.text("0123456789.,:-$%hk aMay é٣²\n", max_size=60) | st.text(max_size=60), st.text(max_size=30))
+def test_a_text_never_conflicts_with_itself_and_nothing_raises(text, other):
+    assert objection("supports", text, text) is None
+    for key in ("supports", "contradicts"):
+        assert objection(key, text, other) != ""
