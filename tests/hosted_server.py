@@ -8,6 +8,8 @@ A test module gets the `hosted` fixture with `pytest_plugins = ["hosted_server"]
 
 Every answer gives `hosted.top` to a noul's "true", the first option or the last level. To change replies,
 queue some in `hosted.script`, or set `hosted.respond` to a function of the `Received` request.
+
+Tests import it before pytest loads it as a plugin, hence PYTEST_DONT_REWRITE.
 """
 
 import json

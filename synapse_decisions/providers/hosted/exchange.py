@@ -78,7 +78,7 @@ class Exchange:
             return
         # A name is quoted only if it is another version of ours, so that a reply cannot echo anything else.
         stem = re.escape(expected.rstrip("0123456789.-"))
-        related = isinstance(model, str) and re.fullmatch(stem + r"[\d.-]{0,20}", model)
+        related = isinstance(model, str) and re.fullmatch(stem + r"[\d.-]{0,24}", model)
         raise Invalid(
             f"it came from {repr(model) if related else 'another model'}, not {expected!r}. "
             "If that is the model you mean, name it in the entry's expected_model"

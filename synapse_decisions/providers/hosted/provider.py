@@ -84,10 +84,11 @@ class HostedProvider:
     async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
         exchange = self._exchange(request)
         key = "none" if self._transport else read_key(self.profile.alias, self._entry.key_env)
+        transport = self._transport or shared_pool()
         async with self._slot(timeout_s, bulk=bulk) as started:
             try:
                 async with asyncio.timeout(started + timeout_s - time.monotonic()):
-                    content = await post(self._transport or shared_pool(), self._url, exchange.content, key)
+                    content = await post(transport, self._url, exchange.content, key)
             except TimeoutError:
                 raise CallFailed(
                     "timeout",
