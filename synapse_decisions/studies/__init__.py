@@ -1,0 +1,1 @@
+"""Collecting a hosted provider's answers on a synthetic study, within an approved budget."""

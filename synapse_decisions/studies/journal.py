@@ -1,0 +1,68 @@
+"""A run's decisions on disk, in the shape that `eval --decisions` reads. Each is saved as it arrives."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from synapse_decisions.config.files import atomic_write
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.errors import IntegrityError
+from synapse_decisions.studies.study import Case, Study
+
+DECISIONS_FILE = "decisions.jsonl"
+_FINAL_REASONS = ("refused", "input_too_long")
+
+
+class Entry(Decision, frozen=True, kw_only=True):
+    index: int
+    record_id: str | None
+
+    @property
+    def final(self) -> bool:
+        """Whether asking again would only spend more."""
+        return all(answer.judged or answer.reason in _FINAL_REASONS for answer in self.answers.values())
+
+
+class Journal:
+    def __init__(self, run: Path, study: Study) -> None:
+        self.path, self._study = run / DECISIONS_FILE, study
+        self.entries: dict[int, Entry] = {}
+        inputs = {case.index: case.request.checked().input_sha256() for case in study.cases}
+        # Whatever follows the last line break is a write that was cut short.
+        lines = self.path.read_bytes().split(b"\n")[:-1] if self.path.exists() else []
+        for number, line in enumerate(lines, 1):
+            try:
+                entry = msgspec.json.decode(line, type=Entry)
+            except ValueError:
+                entry = None
+            if entry is None or entry.provenance.input_sha256 != inputs.get(entry.index):
+                raise IntegrityError(
+                    f"Line {number} of {self.path} is not a decision about this study. "
+                    "Delete that line, and its row will be asked again."
+                )
+            self.entries[entry.index] = entry
+
+    @property
+    def calls(self) -> int:
+        return sum(entry.usage.calls for entry in self.entries.values())
+
+    def remaining(self) -> list[Case]:
+        """Cases never asked come first, so that a few that always fail cannot hold up the rest."""
+        new = [case for case in self._study.cases if case.index not in self.entries]
+        failed = {index for index, entry in self.entries.items() if not entry.final}
+        return new + [case for case in self._study.cases if case.index in failed]
+
+    def append(self, case: Case, decision: Decision) -> Entry:
+        entry = Entry(**msgspec.structs.asdict(decision), index=case.index, record_id=case.record_id)
+        with self.path.open("ab") as file:
+            file.write(msgspec.json.encode(entry) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self.entries[case.index] = entry
+        return entry
+
+    def compact(self) -> None:
+        """Leave one whole line for each case asked, in the study's order."""
+        with atomic_write(self.path) as file:
+            file.writelines(msgspec.json.encode(self.entries[i]) + b"\n" for i in sorted(self.entries))
