@@ -26,8 +26,11 @@ if TYPE_CHECKING:
     from synapse_decisions.core.verdicts import Rule as Rule
     from synapse_decisions.evaluation.api import evaluate as evaluate
     from synapse_decisions.evaluation.labelled import load_labelled as load_labelled
+    from synapse_decisions.fitting.api import calibrate as calibrate
     from synapse_decisions.inputs.policy import load_policy as load_policy
     from synapse_decisions.inputs.questions import load_questions as load_questions
+    from synapse_decisions.models.calibrations import load_fit as load_fit
+    from synapse_decisions.models.calibrations import save_fit as save_fit
     from synapse_decisions.port.api import DecisionPort as DecisionPort
     from synapse_decisions.runs.api import Runs as Runs
     from synapse_decisions.runs.cluster import RayEngine as RayEngine
@@ -61,6 +64,8 @@ _EXPORTS = {
     "runs.cluster": ["RayEngine"],
     "store.api": ["Store"],
     "inputs.policy": ["load_policy"],
+    "fitting.api": ["calibrate"],
+    "models.calibrations": ["load_fit", "save_fit"],
     "port.api": ["DecisionPort"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

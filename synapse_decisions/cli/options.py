@@ -46,11 +46,14 @@ class Deciding:
     workspace: Path | None
     as_json: bool
 
-    def open(self) -> "DecisionPort":
+    def open(self, fallback: str | None = None) -> "DecisionPort":
         from synapse_decisions.port.api import DecisionPort
 
         return DecisionPort.open(
-            self.provider, calibration=self.calibration, offline=self.offline, workspace=self.workspace
+            self.provider or fallback,
+            calibration=self.calibration,
+            offline=self.offline,
+            workspace=self.workspace,
         )
 
 

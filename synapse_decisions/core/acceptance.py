@@ -45,7 +45,8 @@ class Acceptance(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
         if self.max_dispersion is not None:
             spread = dispersion(probabilities)
             if spread > self.max_dispersion + _ROUNDING:
-                return f"It leans to level {key}, with a dispersion of {spread:.3f}, over {self.max_dispersion:g}."
+                limit = self.max_dispersion
+                return f"It leans to level {key}, with a dispersion of {spread:.3f}, over {limit:g}."
         if sum(p == top for p in probabilities.values()) > 1:
             return f"The likeliest answers are tied at {top:.3f}."
         return None

@@ -53,7 +53,11 @@ def curve_name(question: Question, key: str) -> str:
 
 def features(question: Question, raw: Mapping[str, float]) -> dict[str, float]:
     logs = sorted((log_of(p) for p in raw.values() if p > 0), reverse=True)
-    found = {"margin": logs[0] - logs[1], "rest_margin": logs[1] - logs[min(2, len(logs) - 1)]}
+    found = {
+        # Past a few nats, a wider margin says little more.
+        "margin": math.log(logs[0] - logs[1] + 0.3),
+        "rest_margin": logs[1] - logs[min(2, len(logs) - 1)],
+    }
     if isinstance(question, Relation):
         # Scripts with no spaces have a word for about every two characters.
         words = len(content_stems(question.claim)) + sum(char >= "\u2e80" for char in question.claim) / 2

@@ -104,8 +104,8 @@ class Fit(_Record, frozen=True, kw_only=True):
         }
         if not found or any(name in self.questions and name not in found for name in request.questions):
             raise ConfigError(
-                f"The calibration was made for another question ({', '.join(self.questions)}, as worded then). "
-                "Ask exactly that, or run `calibrate` again."
+                f"The calibration was made for another question ({', '.join(self.questions)}). "
+                "Ask it as it was worded, or run `calibrate` again."
             )
         if any(fit.long != request.long for fit in found.values()):
             raise ConfigError(

@@ -1,6 +1,7 @@
-"""Checks on what models are known to get confidently wrong. A guard can only turn an answer into an abstention.
+"""Checks on what models are known to get confidently wrong.
 
-Their messages never quote the text, because answers are stored and logged.
+A guard can only turn an answer into an abstention. Its messages never quote the text, because answers
+are stored and logged.
 """
 
 import re
@@ -18,8 +19,9 @@ MOST_TERMS = 12
 """With more numbers than this, nearly any other can be made from them."""
 _CONVERSIONS = (7, 12, 24, 30, 52, 60, 100, 365, 1000, 1024)
 _CALCULATION = re.compile(
-    r"\b(?:total\w*|altogether|combined|in all|average|remain\w*|half|halved|twice|doubled?|tripled?|quadrupled?|\w+fold|dozens?|"
-    r"majority|a (?:third|quarter|fifth|tenth)|media|metade|dobr\w+|tripl\w+|duzias?|maioria|rest(?:am|aram|ante))\b"
+    r"\b(?:total\w*|altogether|combined|in all|average|remain\w*|half|halved|twice|"
+    r"doubled?|tripled?|quadrupled?|\w+fold|dozens?|majority|a (?:third|quarter|fifth|tenth)|"
+    r"media|metade|dobr\w+|tripl\w+|duzias?|maioria|rest(?:am|aram|ante))\b"
 )
 _COMPARISON = re.compile(r"\b(?:than|do que|(?:mais|menos|mas) \w+ que|maior\w*|menor\w*)\b")
 

@@ -7,9 +7,11 @@ from synapse_decisions.core.words import content_stems, fold
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _HEARSAY = re.compile(
     r"\b(?:rumou?r\w*|gossip\w*|hearsay|grapevine|second-?hand|alleg\w+|reportedly|apparently|supposedly|"
-    r"purported\w*|speculat\w+|unconfirmed|unverified|unproven|unsubstantiated|anonymous \w+|word (?:is|has it)|"
+    r"purported\w*|speculat\w+|unconfirmed|unverified|unproven|unsubstantiated|anonymous \w+|"
+    r"word (?:is|has it)|"
     r"(?:said|thought|believed) to|(?:heard|claim(?:s|ed)?|asserts?|insists?|suspects?)\b[^.,]{0,30}\bthat|"
-    r"boatos?|rumores|supostamente|dizem que|diz-se|consta que|ouvi\w* (?:dizer|falar|que)|nao confirmad\w+)\b"
+    r"boatos?|rumores|supostamente|dizem que|diz-se|consta que|ouvi\w* (?:dizer|falar|que)|"
+    r"nao confirmad\w+)\b"
 )
 _PLAN = re.compile(
     r"\b(?:plan(?:s|ned|ning)? (?:to|for|on)|intend\w*|hop(?:es?|ed|ing) to|propos\w+|considering|exploring|"

@@ -88,7 +88,8 @@ _MEASURES = {
 DURATIONS = frozenset({"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"})
 _BOUNDS: dict[Bound, re.Pattern[str]] = {
     "under": re.compile(
-        r"(?:\b(?:no more than|less than|fewer than|under|below|at most|up to|within|menos de|no maximo|ate)|[<≤]) ?$"
+        r"(?:\b(?:no more than|less than|fewer than|under|below|at most|up to|within|"
+        r"menos de|no maximo|ate)|[<≤]) ?$"
     ),
     "over": re.compile(
         r"(?:\b(?:than|over|above|at least|exceed\w*|mais de|mas de|pelo menos|acima de)|[>≥]) ?$"
@@ -164,9 +165,9 @@ def _readings(digits: str, grouping: str) -> list[tuple[str, str]]:
     """The whole and fractional digits. A version or a dotted date is several numbers."""
     for separator in (grouping, *",."):
         group = re.escape(separator)
-        if grouped := re.fullmatch(rf"([1-9]\d{{0,2}}(?:{group}\d{{3}})+)(?:(?!{group})[.,](\d+))?", digits):
-            if separator == grouping or len(re.findall("[.,]", digits)) > 1:
-                return [(grouped[1].replace(separator, ""), grouped[2] or "")]
+        grouped = re.fullmatch(rf"([1-9]\d{{0,2}}(?:{group}\d{{3}})+)(?:(?!{group})[.,](\d+))?", digits)
+        if grouped and (separator == grouping or len(re.findall("[.,]", digits)) > 1):
+            return [(grouped[1].replace(separator, ""), grouped[2] or "")]
     parts = re.split("[.,]", digits)
     return [(parts[0], parts[1])] if len(parts) == 2 else [(part, "") for part in parts]
 

@@ -21,7 +21,8 @@ T = TypeVar("T")
 def is_blank(value: object) -> bool:
     """Whether nothing visible is there: spaces, control and zero-width characters do not count."""
     if isinstance(value, str):
-        return not any(unicodedata.category(char)[0] not in "ZM" and char.isprintable() for char in value)
+        visible = (unicodedata.category(char)[0] not in "ZM" and char.isprintable() for char in value)
+        return not (value[:1].isalnum() or any(visible))
     if isinstance(value, Mapping):
         return all(map(is_blank, value.values()))
     if isinstance(value, list | tuple):

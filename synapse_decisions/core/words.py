@@ -12,15 +12,15 @@ _FUNCTION_WORDS = {
         may me more most must my no nor not of on only or our over she should so some such than that the their
         them then there these they this those to under until up us was we were what when where which while who
         will with would you your""",
-    "pt": """a ao aos as com como da das de do dos e ela elas ele eles em entre era essa esse esta estao este eu
-        foi foram ha isso ja mais mas na nao nas no nos o os ou para pela pelo por que sao se sem ser seu sua
+    "pt": """a ao aos as com como da das de do dos e ela elas ele eles em entre era essa esse esta estao este
+        eu foi foram ha isso ja mais mas na nao nas no nos o os ou para pela pelo por que sao se sem ser seu sua
         tem um uma""",
     "es": """al como con de del el ella en entre era es esta estan este fue fueron ha han hay la las le lo los
         mas no para pero por que se sin son su sus un una y""",
     "fr": """a au aux avec ce cette dans de des du elle en est et ete il ils la le les ne ont ou par pas plus
         pour que qui sa se son sont sur un une""",
-    "de": """am auf aus bei das dem den der des die ein eine einem einen er es fur hat im in ist mit nach nicht
-        sich sie sind und von war wird wurde zu""",
+    "de": """am auf aus bei das dem den der des die ein eine einem einen er es fur hat im in ist mit nach
+        nicht sich sie sind und von war wird wurde zu""",
     "it": """al alla che con da dei del della di e gli ha hanno i il in la le lo nel non per si sono stato su
         un una""",
 }

@@ -4,8 +4,9 @@ import asyncio
 import dataclasses
 import os
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import closing
 from typing import Any, Self, TypeVar
 
 from synapse_decisions.config.environment import Environment
@@ -23,6 +24,7 @@ from synapse_decisions.models.calibrations import load_fit
 from synapse_decisions.port.embedding import Embeddings, embed_all
 from synapse_decisions.port.engine import Engine
 from synapse_decisions.port.pipeline import Cache, Operation, Options, Pipeline
+from synapse_decisions.port.window import in_order
 from synapse_decisions.providers.base import Plan
 from synapse_decisions.providers.registry import Route, build_route
 
@@ -66,6 +68,14 @@ class DecisionPort:
         return self._options.fit
 
     @property
+    def caches(self) -> bool:
+        return self._options.cache is not None
+
+    @property
+    def is_cascade(self) -> bool:
+        return len(self._engine.route.providers) > 1
+
+    @property
     def alias(self) -> str:
         return self._engine.route.alias
 
@@ -87,12 +97,12 @@ class DecisionPort:
         return self._submit(request, Operation(bulk=bulk))
 
     def _submit(self, request: Request, operation: Operation) -> Future[Decision]:
-        async def decide(route: Route) -> Decision:
-            if not isinstance(request, Request):
-                raise InputError("Expected a Request, such as Request.classify(source, claim).")
-            return await Pipeline(request, route, self._options, operation).decide()
+        return self._engine.run(lambda route: self._decide(request, operation, route))
 
-        return self._engine.run(decide)
+    async def _decide(self, request: Request, operation: Operation, route: Route) -> Decision:
+        if not isinstance(request, Request):
+            raise InputError("Expected a Request, such as Request.classify(source, claim).")
+        return await Pipeline(request, route, self._options, operation).decide()
 
     def plan(self, request: Request) -> list[Plan]:
         """What each step would score or send, with no call. Missing consent raises `ConsentError`."""
@@ -150,31 +160,22 @@ class DecisionPort:
 
     def decide_many(self, requests: Iterable[Request]) -> Generator[Decision]:
         """Decide any number of requests, lazily and in order, batching their pairs on all cores."""
-        return self._in_order(requests, _wait)
+        with closing(self.decide_each(requests)) as results:
+            for result in results:
+                if isinstance(result, InputError):
+                    raise result
+                yield result
 
     def decide_each(self, requests: Iterable[Request]) -> Generator[Decision | InputError]:
         """As `decide_many`, but a malformed request yields its error in its place."""
-        return self._in_order(requests, _wait_or_error)
-
-    def _in_order(self, requests: Iterable[Request], wait: Callable[[Future[Decision]], T]) -> Generator[T]:
-        pending: deque[Future[Decision]] = deque()
-        source = iter(requests)
-        try:
-            while True:
-                try:
-                    request = next(source)
-                except Exception as end:
-                    # Even when the iterable fails, the decisions before that point are handed over.
-                    while pending:
-                        yield wait(pending.popleft())
-                    if isinstance(end, StopIteration):
-                        return
-                    raise
-                pending.append(self.submit(request, bulk=True))
-                while self._is_due(pending):
-                    yield wait(pending.popleft())
-        finally:
-            _cancel(pending)
+        window = in_order(
+            self._engine, lambda r, route: self._decide(r, Operation(bulk=True), route), requests
+        )
+        with closing(window) as results:
+            for result in results:
+                if isinstance(result, BaseException) and not isinstance(result, InputError):
+                    raise result
+                yield result
 
     def _is_due(self, pending: deque[Future[Decision]]) -> bool:
         return len(pending) >= self._engine.route.read_ahead or (bool(pending) and pending[0].done())
@@ -253,13 +254,6 @@ def _wait(future: Future[T]) -> T:
 def _cancel(futures: Iterable[Future[Decision]]) -> None:
     for future in futures:
         future.cancel()
-
-
-def _wait_or_error(future: Future[Decision]) -> Decision | InputError:
-    try:
-        return _wait(future)
-    except InputError as error:
-        return error
 
 
 async def _each(requests: Iterable[Request] | AsyncIterable[Request]) -> AsyncIterator[Request]:

@@ -61,7 +61,8 @@ def judge(
 
 def _guarded(question: Question, state: Content, reading: Reading) -> Reading:
     key = likeliest(reading.probabilities) if reading.probabilities else reading.key
-    if isinstance(question, Relation) and key and not reading.reason:
-        if why := objection(key, "\n".join(texts_in(state)), question.claim):
-            return structs.replace(reading, reason="low_confidence", detail=f"It leans to {key!r}, but {why}")
+    if not isinstance(question, Relation) or not key or reading.reason:
+        return reading
+    if why := objection(key, "\n".join(texts_in(state)), question.claim):
+        return structs.replace(reading, reason="low_confidence", detail=f"It leans to {key!r}, but {why}")
     return reading

@@ -144,7 +144,7 @@ class Pipeline:
             return None
         if not isinstance(provider, Embedder) or needed != {await provider.embedder_sha256()}:
             raise ConfigError(
-                f"The calibration was made with another embedding model than that of {provider.profile.alias!r}. "
+                f"{provider.profile.alias!r} lacks the embedding model that the calibration was made with. "
                 "Use the provider that it was made with, or run `calibrate` again."
             )
         [vector] = await provider.embed(

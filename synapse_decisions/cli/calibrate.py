@@ -1,0 +1,143 @@
+"""`calibrate`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from synapse_decisions.cli.labelled import FILE, LabelledOptions, labelled_options
+from synapse_decisions.cli.options import CHECK_FAILED, Deciding, deciding_options
+from synapse_decisions.cli.terminal import echo_json, one_line
+from synapse_decisions.core.errors import require_extra
+
+if TYPE_CHECKING:
+    from synapse_decisions.core.fit import Guarantee
+    from synapse_decisions.fitting.report import QuestionReport
+
+FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+@click.command("calibrate")
+@click.argument("file", type=FILE, required=False)
+@click.option(
+    "--examples", type=FILE, help="A few picked rows for each answer. They teach, and never certify."
+)
+@click.option(
+    "--outcomes", metavar="RUN|EXECUTION", help="Certify from its recorded outcomes, with no model."
+)
+@click.option(
+    "--random-sample", is_flag=True, help="The decisions that have an outcome were drawn at random."
+)
+@click.option(
+    "--output", "-o", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The fit: .json."
+)
+@click.option(
+    "--risk", type=FRACTION, default=0.05, show_default=True, help="Of an accepted answer being wrong."
+)
+@click.option("--confidence", type=FRACTION, default=0.95, show_default=True, help="That the risk is kept.")
+@click.option("--context", metavar="TEXT", help="The sampled run's context, if it had one.")
+@labelled_options
+@deciding_options
+def command(
+    deciding: Deciding,
+    file: Path | None,
+    examples: Path | None,
+    outcomes: str | None,
+    random_sample: bool,
+    output: Path,
+    risk: float,
+    confidence: float,
+    context: str | None,
+    labelled: LabelledOptions,
+) -> int:
+    """Fit a question to your labels, and pick a threshold that bounds the risk of accepted answers.
+
+    FILE is a random sample of real rows: a labelled file, as `eval` takes, or one from
+    `results RUN --sample N --for-labelling`. It exits with 1 if the risk cannot be certified.
+    """
+    if bool(file or examples) == bool(outcomes):
+        raise click.UsageError("Give a labelled FILE, --examples or both; or else --outcomes.")
+    if output.suffix.lower() != ".json" or not output.parent.is_dir():
+        raise click.BadParameter(
+            "Give a name that ends in .json, in a folder that exists.", param_hint="--output"
+        )
+    if output.exists() and not output.read_bytes().startswith(b'{"schema":"synapse.calibration/'):
+        raise click.BadParameter(
+            f"{one_line(output)} exists, and is not a calibration.", param_hint="--output"
+        )
+    require_extra("eval", "`calibrate`", "sklearn", "scipy")
+    from synapse_decisions.fitting import sources
+    from synapse_decisions.fitting.api import calibrate_questions
+    from synapse_decisions.fitting.report import Target
+    from synapse_decisions.models.calibrations import save_fit
+    from synapse_decisions.runs.api import Runs
+
+    target = Target(risk, confidence)
+    with Runs.open() as runs:
+        if outcomes:
+            result = sources.from_outcomes(
+                runs, outcomes, labelled.questions, target, random_sample=random_sample
+            )
+        else:
+            provider, labels = sources.from_files(
+                runs,
+                file,
+                examples,
+                lambda path: labelled.load(path, deciding.scope),
+                context,
+                **labelled.reading,
+            )
+            total = sum(len(rows.sample) + len(rows.examples) for rows in labels.values())
+            bar = click.progressbar(length=total, file=sys.stderr, hidden=not sys.stderr.isatty())
+            with deciding.open(provider) as port, bar:
+                result = calibrate_questions(
+                    port.using(cache=runs.store.cache()), labels, target, lambda: bar.update(1)
+                )
+    if result.fit:
+        save_fit(result.fit, output)
+    if deciding.as_json:
+        echo_json({"questions": result.questions, "sha256": result.fit and result.fit.sha256})
+    else:
+        for name, report in result.questions.items():
+            click.secho(one_line(name), bold=True)
+            click.echo("".join(f"  {line}\n" for line in _lines(report, risk)), nl=False)
+        click.echo(
+            one_line(f"Wrote {output}. Use it with --calibration." if result.fit else "Nothing was written.")
+        )
+    return CHECK_FAILED if result.target_missed or not result.fit else 0
+
+
+def _lines(report: "QuestionReport", risk: float) -> list[str]:
+    lines = []
+    if report.learned != "nothing":
+        lines.append(
+            f"Learned a {report.learned} from {report.fitted_rows:,} rows. Cross-validated accuracy: "
+            f"{report.cross_validated_accuracy:.1%}, against {report.zero_shot_accuracy:.1%} zero-shot."
+        )
+    elif report.fitted_rows:
+        lines.append(f"Kept zero-shot: cross-validation on {report.fitted_rows:,} rows showed no clear gain.")
+    else:
+        lines.append("Fitted nothing. To learn from a few rows for each answer, pass them as --examples.")
+    if report.guarantee:
+        lines.append(f"At a threshold of {report.threshold:.4f}, {_promise(report.guarantee)}")
+    elif report.best:
+        lines.append(f"A risk of {risk:.1%} cannot be certified, so the usual threshold stays.")
+        lines.append(
+            f"The best that can: {_promise(report.best)} Ask for that with --risk {report.best.risk:g}."
+        )
+        lines.append(
+            f"About {report.rows_needed:,} labelled rows would do, if errors keep their rate."
+            if report.rows_needed
+            else "More labels would not do: even the surest answers are wrong too often."
+        )
+    else:
+        lines.append("There is no guarantee: that takes a random sample of real rows.")
+    return [*lines, *report.notes]
+
+
+def _promise(guarantee: "Guarantee") -> str:
+    return (
+        f"at most {guarantee.risk * 100:.3g}% of accepted answers are wrong, with {guarantee.confidence * 100:g}% "
+        f"confidence; {guarantee.coverage:.0%} are accepted (on {guarantee.rows:,} rows)."
+    )

@@ -1,0 +1,72 @@
+"""The options that say how to read a labelled file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from synapse_decisions.evaluation.labelled import Labelled
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledOptions:
+    questions: Path | None
+    question: str | None
+    project: str
+    source_field: str
+    claim_field: str
+    label_field: str
+    id_field: str | None
+    family_field: str | None
+    sheet: str | None
+    encoding: str
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return {"sheet": self.sheet, "encoding": self.encoding}
+
+    def load(self, path: Path, scope: str | None) -> "Labelled":
+        from synapse_decisions.evaluation.labelled import Fields, load_labelled
+
+        fields = Fields(
+            source=self.source_field,
+            claim=self.claim_field,
+            state=[name.strip() for name in self.project.split(",")],
+            label=self.label_field,
+            id=self.id_field,
+            family=self.family_field,
+        )
+        return load_labelled(
+            path, self.questions, question_id=self.question, fields=fields, scope=scope, **self.reading
+        )
+
+
+def labelled_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and hand them to the command as `labelled`."""
+
+    @click.option("--questions", type=FILE, help="For typed rows. Default: NAME.question.json beside FILE.")
+    @click.option("--question", metavar="ID", help="Which of several questions the labels are for.")
+    @click.option(
+        "--project", metavar="A,B", default="state", help="What typed questions see. Default: state."
+    )
+    @click.option("--source-field", metavar="F", default="source", show_default=True)
+    @click.option("--claim-field", metavar="F", default="claim", show_default=True)
+    @click.option("--label-field", metavar="F", default="label", show_default=True)
+    @click.option("--id-field", metavar="F", help="Default: id, where there is one.")
+    @click.option(
+        "--family-field", metavar="F", help="Groups related rows. Default: family, else the source."
+    )
+    @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
+    @click.option("--encoding", metavar="NAME", default="utf-8", show_default=True)
+    @wraps(command)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        labelled = LabelledOptions(**{name: options.pop(name) for name in LabelledOptions.__slots__})
+        return command(*arguments, labelled=labelled, **options)
+
+    return wrapper

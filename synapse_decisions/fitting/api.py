@@ -1,0 +1,55 @@
+"""`calibrate`: labels in, a fit and a bounded risk out."""
+
+from collections.abc import Callable, Mapping
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.evaluation.labelled import Labelled
+from synapse_decisions.fitting.question import Labels, QuestionFitter
+from synapse_decisions.fitting.report import Calibrated, Target, gather
+from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.store.api import Store
+
+
+def calibrate(
+    port: DecisionPort,
+    sample: Labelled | None = None,
+    *,
+    examples: Labelled | None = None,
+    risk: float = 0.05,
+    confidence: float = 0.95,
+) -> Calibrated:
+    """Fit one question. `sample` is a random sample of real use; `examples` are rows that someone picked."""
+    return calibrate_questions(port, labels_of(sample, examples), Target(risk, confidence))
+
+
+def labels_of(sample: Labelled | None, examples: Labelled | None) -> dict[str, Labels]:
+    given = sample or examples
+    if given is None:
+        raise InputError("Give labels: a random sample of real rows, examples of each answer, or both.")
+    notes = ()
+    if sample and sample.unlabelled:
+        notes = (
+            f"{sample.unlabelled} rows have no label. The guarantee holds for rows like the labelled ones only.",
+        )
+    return {
+        given.question_id: Labels(sample.rows if sample else (), examples.rows if examples else (), notes)
+    }
+
+
+def calibrate_questions(
+    port: DecisionPort,
+    labels: Mapping[str, Labels],
+    target: Target,
+    on_row: Callable[[], object] = lambda: None,
+) -> Calibrated:
+    if port.calibration:
+        raise InputError("This port already applies a calibration. Open one without it.")
+    if port.is_cascade:
+        raise InputError(
+            f"{port.alias!r} is a cascade. Calibrate its first step: the fit then applies to that."
+        )
+    with Store.in_memory() as scratch:
+        port = port if port.caches else port.using(cache=scratch.cache())  # No row is read twice.
+        return gather(
+            {name: QuestionFitter(port, name, on_row).run(rows, target) for name, rows in labels.items()}
+        )

@@ -1,0 +1,160 @@
+"""Fitting one question through the port, and certifying it on rows that the fit did not see."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct, structs
+
+from synapse_decisions.core.acceptance import likeliest
+from synapse_decisions.core.answers import Answer, Step
+from synapse_decisions.core.errors import InputError, ModelError
+from synapse_decisions.core.fit import Fit, Head, QuestionFit, model_key, question_key, row_key
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.questions import RELATIONS, Relation
+from synapse_decisions.evaluation.labelled import Row
+from synapse_decisions.evaluation.labels import NOT_SUPPORTED
+from synapse_decisions.fitting.blend import Example, choose_blend
+from synapse_decisions.fitting.head import folds_of, learn_head
+from synapse_decisions.fitting.report import QuestionReport, Target, certify
+from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.providers.local.typed.trials import Options
+from synapse_decisions.providers.local.typed.wording import prepare
+
+FEWEST_TO_SPLIT = 400
+"""With fewer labelled families, all of them are needed for the guarantee."""
+FEWEST_TO_FIT = 8
+MOST_BLENDED = 120
+"""A blend has few parameters, so the slow model need read only this many of the examples."""
+MISUNDERSTOOD = 0.2
+"""The share of examples that zero-shot may rule out before the head overrules it."""
+
+
+class Labels(Struct, frozen=True):
+    """One question's labelled rows."""
+
+    sample: Sequence[Row] = ()
+    """A random sample of real use. Only these can back a guarantee."""
+    examples: Sequence[Row] = ()
+    """Rows that someone picked."""
+    notes: tuple[str, ...] = ()
+
+
+class QuestionFitter:
+    def __init__(self, port: DecisionPort, name: str, on_row: Callable[[], object]) -> None:
+        self._port, self._name, self._on_row = port, name, on_row
+        self._step: Step | None = None
+
+    def run(self, labels: Labels, target: Target) -> tuple[QuestionFit, QuestionReport]:
+        everything = [*labels.examples, *labels.sample]
+        if len({question_key(row.question) for row in everything}) > 1:
+            raise InputError(
+                "The rows ask different questions, and a calibration is for one. Split the file."
+            )
+        fitting, certifying = _split(labels)
+        self._answers(self._port, everything[:1])  # It tells which model this is.
+        assert self._step
+        fit = QuestionFit(
+            question_sha256=question_key(everything[0].question),
+            model=self._step.model or self._step.kind,
+            model_sha256=model_key(self._step),
+            long=everything[0].request.long,
+            rows=sorted({row_key(row.request.checked()) for row in everything}),
+        )
+        report = QuestionReport(notes=labels.notes)
+        if len({row.family for row in fitting}) >= FEWEST_TO_FIT:
+            fit, report = self._learn(fit, report, fitting, representative=not labels.examples)
+        if certifying:
+            answers = self._answers(self._port.using(calibration=Fit.of({self._name: fit})), certifying)
+            right = (
+                bool(a.probabilities and likeliest(a.probabilities) in _right(row))
+                for a, row in zip(answers, certifying, strict=True)
+            )
+            report = certify(report, list(zip(answers, right, strict=True)), target)
+        return fit, report
+
+    def _answers(self, port: DecisionPort, rows: Sequence[Row]) -> list[Answer]:
+        answers = []
+        for decision in port.decide_many(row.request for row in rows):
+            [answer] = decision.answers.values()
+            if not answer.judged and answer.reason not in ("input_too_long", "refused"):
+                # Such failures say nothing of real use, and would skew the coverage.
+                raise ModelError(
+                    f"A labelled row could not be judged: {answer.detail} Run `calibrate` again."
+                )
+            if answer.judged and answer.probabilities is None and not decision.provenance.steps[0].model:
+                raise InputError(f"{port.alias!r} gives no probabilities, so there is nothing to calibrate.")
+            self._step = self._step or decision.provenance.steps[answer.step]
+            answers.append(answer)
+            self._on_row()
+        return answers
+
+    def _learn(
+        self, fit: QuestionFit, report: QuestionReport, rows: Sequence[Row], *, representative: bool
+    ) -> tuple[QuestionFit, QuestionReport]:
+        folds = folds_of([row.family for row in rows], [row.gold for row in rows])
+        head, left_out = self._head(rows, folds)
+        picked = range(len(rows) if representative else min(len(rows), MOST_BLENDED))
+        answers = self._answers(self._port, [rows[index] for index in picked])
+        examples = [
+            Example(
+                answer.probabilities, left_out[index] if head else None, _right(rows[index]), folds[index]
+            )
+            for index, answer in zip(picked, answers, strict=True)
+            if answer.probabilities
+        ]
+        if len(examples) < FEWEST_TO_FIT or len({example.fold for example in examples}) < 2:
+            return fit, report
+        blend, before, after = choose_blend(examples, representative=representative)
+        head = head if blend and blend.head else None
+        misunderstood = sum(answer.vetoed for answer in answers) > MISUNDERSTOOD * len(answers)
+        learned = (
+            "head" if head else "bias" if blend and blend.bias else "temperature" if blend else "nothing"
+        )
+        return (
+            structs.replace(fit, blend=blend, head=head, overrules_doubts=bool(head and misunderstood)),
+            structs.replace(
+                report,
+                learned=learned,
+                fitted_rows=len(rows),
+                zero_shot_accuracy=round(before, 4),
+                cross_validated_accuracy=round(after, 4),
+            ),
+        )
+
+    def _head(self, rows: Sequence[Row], folds: list[int]) -> tuple[Head | None, list[dict[str, float]]]:
+        question = rows[0].question
+        # A source's embedding says nothing of a claim, and one vector cannot stand for a long text.
+        if isinstance(question, Relation) or rows[0].request.long:
+            return None, []
+        try:
+            embeddings = self._port.embed([row.request.checked().state for row in rows])
+        except InputError as error:
+            raise InputError(f"A labelled row is too long to learn from. {error}") from None
+        trial = prepare(rows[0].request.checked().state, question).trial
+        learned = embeddings and learn_head(
+            embeddings.vectors,
+            [row.gold for row in rows],
+            folds,
+            embedder_sha256=embeddings.model_sha256,
+            catch_all=trial.catch_all if isinstance(trial, Options) else None,
+        )
+        return learned or (None, [])
+
+
+def _split(labels: Labels) -> tuple[list[Row], list[Row]]:
+    """The rows to fit on, shuffled, and one row of each other family to certify on."""
+    known = {row_key(row.request.checked()) for row in labels.examples}
+    taken = {row.family for row in labels.examples}
+    sample = [r for r in labels.sample if r.family not in taken and row_key(r.request.checked()) not in known]
+    fitting = list(labels.examples)
+    if not fitting and len({row.family for row in sample}) >= FEWEST_TO_SPLIT:
+        fitting, sample = [r for r in sample if r.training], [r for r in sample if not r.training]
+    # Rows of one family tend to be right or wrong together, which a binomial test must not be shown.
+    return _shuffled(fitting), list({row.family: row for row in _shuffled(sample)}.values())
+
+
+def _shuffled(rows: Sequence[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: digest(["order", row.sha256]))
+
+
+def _right(row: Row) -> tuple[str, ...]:
+    return RELATIONS[1:] if row.gold == NOT_SUPPORTED and isinstance(row.question, Relation) else (row.gold,)
