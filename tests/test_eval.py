@@ -124,12 +124,25 @@ def test_saved_decisions_follow_their_rows_and_gaps_and_edits_are_reported(tmp_p
 
     result = report.results[0]
     assert (result.overall.accuracy.value, result.overall.not_judged) == (1, {"no_decision": 1})
-    assert "1 decision(s) were matched by record_id alone" in result.notes[0]
+    assert "1 decision(s) were matched by record_id or place alone" in result.notes[0]
     assert not report.judged
     with pytest.raises(InputError, match="No decision in"):
         evaluate(pairs(["supports"], HELD_OUT), decisions=[path])
     with pytest.raises(InputError, match="is not a decision"):
         evaluate(rows, decisions=[write_lines(path, [{"answers": {"relation": 1}, "provenance": {}}])])
+
+
+@pytest.mark.parametrize("ids", [("a,", "b,", "c,"), ("a,", "a,", "c,"), ("", "", "")])
+def test_a_map_export_is_scored_with_ids_repeated_ids_or_none(cli, tmp_path, ids):
+    lines = ["It is red.,It is red.,yes", "It is red.,It is not red.,no", "It is red.,,"]
+    path, export = tmp_path / "rows.csv", tmp_path / "run.jsonl"
+    path.write_text("\n".join(["id," * bool(ids[0]) + "source,claim,label", *map(str.__add__, ids, lines)]))
+    fields = ["--source-field", "source", "--claim-field", "claim"]
+    cli("map", path, *fields, "--provider", "rules", "--output", export, status=3)
+
+    overall = evaluate(path, decisions=[export]).results[0].overall
+
+    assert (overall.judged, overall.accuracy.value) == (2, 1)
 
 
 def test_ready_made_ports_are_scored_side_by_side_and_stay_open():

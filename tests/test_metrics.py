@@ -80,6 +80,13 @@ def test_intervals_resample_families_so_copies_of_a_row_add_no_certainty():
     assert measure(rows * 20).accuracy == accuracy
 
 
+def test_a_flawless_small_sample_is_not_reported_as_certain():
+    metrics = measure([said(0.1, "false", f"family {n}") for n in range(10)] * 3, "true")
+
+    assert metrics.accuracy.text() == "1.000 (0.69–1.00)"
+    assert metrics.false_support.text() == "0.000 (0.00–0.31)"
+
+
 @given(samples)
 def test_figures_and_intervals_do_not_depend_on_row_order(rows):
     before, after = (

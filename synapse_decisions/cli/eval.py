@@ -51,7 +51,13 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--scope", metavar="ID", help="Your name for where the text came from. Hosted providers need it."
 )
-@click.option("--max-calls", type=click.IntRange(0), metavar="N", help="A ceiling on hosted calls, in all.")
+@click.option(
+    "--max-calls",
+    type=click.IntRange(0),
+    default=10_000,
+    show_default=True,
+    help="A ceiling on hosted calls, in all.",
+)
 @click.option("--max-usd", type=click.FloatRange(0), metavar="X", help="A ceiling on hosted dollars, in all.")
 @offline_option
 @workspace_option
@@ -77,7 +83,7 @@ def command(
     save_decisions: Path | None,
     html: Path | None,
     scope: str | None,
-    max_calls: int | None,
+    max_calls: int,
     max_usd: float | None,
     offline: bool,
     workspace: Path | None,

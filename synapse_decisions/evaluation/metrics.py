@@ -12,6 +12,12 @@ BINS = 10
 RESAMPLES = 2000
 SEED = 731
 _WEIGHTS_AT_ONCE = 2_000_000
+_RATES = {
+    "accuracy": ("hits", "gold"),
+    "coverage": ("accepted", "rows"),
+    "accepted_accuracy": ("accepted_right", "accepted"),
+    "false_support": ("false_supports", "negatives"),
+}
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -95,7 +101,10 @@ def measure(
         judged=sum(p.failure is None for p in predictions),
         accepted=sum(p.accepted for p in predictions),
         not_judged=dict(Counter(p.failure for p in predictions if p.failure)),
-        **{name: _figure(value[0], [draw[name] for draw in draws]) for name, value in values.items()},
+        **{
+            name: _figure(value[0], [draw[name] for draw in draws], sums.trials(name))
+            for name, value in values.items()
+        },
     )
 
 
@@ -144,7 +153,7 @@ class _FamilySums:
         def negative(p: Prediction) -> bool:
             return positive is not None and p.gold != positive
 
-        self._tables = {
+        tables = {
             "rows": total(lambda _: 1),
             "accepted": total(lambda p: p.accepted),
             "accepted_right": total(lambda p: p.accepted and p.right),
@@ -161,21 +170,26 @@ class _FamilySums:
             "hits": total(lambda p: p.right, lambda p: labels[p.gold], len(labels)),
             "said": total(lambda p: p.label is not None, lambda p: labels[p.label or p.gold], len(labels)),
         }
+        self._names, self._table = list(tables), np.hstack(list(tables.values()))
+        self._starts = np.cumsum([table.shape[1] for table in tables.values()])[:-1]
+
+    def trials(self, name: str) -> int:
+        """How many families a rate rests on; 0 for a figure that is no rate."""
+        return int(self._split(self._table)[_RATES[name][1]].any(axis=1).sum()) if name in _RATES else 0
+
+    def _split(self, table: Array) -> dict[str, Array]:
+        return dict(zip(self._names, np.hsplit(table, self._starts), strict=True))
 
     def figures(self, weights: Array) -> dict[str, Array]:
         """Each figure for each row of family weights; NaN where it is not defined."""
-        wide = {name: weights @ table for name, table in self._tables.items()}
+        wide = self._split(weights @ self._table)
         n = {name: table.sum(axis=1) for name, table in wide.items()}
         with np.errstate(invalid="ignore"):
             f1 = 2 * wide["hits"] / (wide["gold"] + wide["said"])
-            return {
-                "accuracy": n["hits"] / n["gold"],
+            return {name: n[part] / n[whole] for name, (part, whole) in _RATES.items()} | {
                 "balanced_accuracy": _mean_of_defined(wide["hits"] / wide["gold"]),
                 "macro_f1": _mean_of_defined(f1),
                 "positive_f1": n["rows"] * np.nan if self._positive is None else f1[:, self._positive],
-                "coverage": n["accepted"] / n["rows"],
-                "accepted_accuracy": n["accepted_right"] / n["accepted"],
-                "false_support": n["false_supports"] / n["negatives"],
                 "ece": np.abs(wide["gaps"]).sum(axis=1) / n["scored"],
                 "brier": n["squares"] / n["scored"],
             }
@@ -203,9 +217,12 @@ def _resampled(families: int, resamples: int) -> Iterator[Array]:
         yield np.array([np.bincount(row, minlength=families) for row in drawn], dtype=float)
 
 
-def _figure(value: float, draws: list[Array]) -> Figure:
-    if np.isnan(value):
+def _figure(estimate: float, draws: list[Array], trials: int) -> Figure:
+    if np.isnan(value := float(estimate)):
         return Figure(None)
-    if not draws:
-        return Figure(float(value))
-    return Figure(float(value), *np.nanpercentile(np.concatenate(draws), [2.5, 97.5]).tolist())
+    if draws and trials and value in (0, 1):
+        # Resampling cannot show a case that it never saw, so this is the exact binomial interval.
+        bound = 0.025 ** (1 / trials)
+        return Figure(value, bound, 1.0) if value else Figure(value, 0.0, 1 - bound)
+    low, high = np.nanpercentile(np.concatenate(draws), [2.5, 97.5]).tolist() if draws else (value, value)
+    return Figure(value, low, high) if low < high else Figure(value)

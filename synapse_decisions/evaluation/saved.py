@@ -33,32 +33,41 @@ def save_run(path: str | os.PathLike[str], labelled: Labelled, run: Run) -> None
 
 
 def load_run(path: str | os.PathLike[str], labelled: Labelled) -> Run:
-    """Find each row's decision by its content; failing that, by an id that just one decision has."""
+    """Find each row's decision by its content; failing that, by its id, or by its place if it has none.
+
+    A `map` export needs the last two, since the store keys its content hashes.
+    """
     by_content: dict[str, dict[int, Decision]] = {}
-    by_id: dict[str | None, list[Decision]] = {}
+    by_name: dict[str | int, dict[int, Decision]] = {}
     for saved in _read(Path(path), labelled):
         by_content.setdefault(saved.decision.provenance.input_sha256, {})[saved.index] = saved.decision
-        by_id.setdefault(saved.record_id, []).append(saved.decision)
+        for name in (saved.record_id, saved.index):
+            if name is not None:
+                by_name.setdefault(name, {})[saved.index] = saved.decision
+    matches = [
+        by_content.get(row.sha256) or by_content.get(_with_others(labelled, row)) for row in labelled.rows
+    ]
+    # Where hashes can be compared, a row without a match is another row, whatever its place.
+    by_place = not any(matches)
     decisions: list[Decision | None] = []
-    differing = 0
-    for row in labelled.rows:
-        if same := by_content.get(row.sha256) or by_content.get(_with_others(labelled, row)):
+    unchecked = 0
+    for row, same in zip(labelled.rows, matches, strict=True):
+        if same:
             decisions.append(same[row.index] if row.index in same else next(iter(same.values())))
-        elif row.id is not None and len(named := by_id.get(row.id, [])) == 1:
-            decisions.append(named[0])
-            differing += 1
-        else:
-            decisions.append(None)
+            continue
+        named = by_name.get(row.id or row.index, {}) if row.id or by_place else {}
+        decisions.append(next(iter(named.values())) if len(named) == 1 else named.get(row.index))
+        unchecked += decisions[-1] is not None
     if all(decision is None for decision in decisions):
         raise InputError(
             f"No decision in {path} is about a row of {labelled.name}. "
-            "Use the file, the fields and the questions that the run used."
+            "Use the file, the --id-field and the questions that the run used."
         )
     note = (
-        f"{differing:,} decision(s) were matched by record_id alone: "
-        "they were made on other text, or with other questions."
+        f"{unchecked:,} decision(s) were matched by record_id or place alone. "
+        "The figures hold only if the run was made on these very rows."
     )
-    return Run(Path(path).stem, decisions, notes=(note,) * bool(differing))
+    return Run(Path(path).stem, decisions, notes=(note,) * bool(unchecked))
 
 
 def _with_others(labelled: Labelled, row: Row) -> str:
