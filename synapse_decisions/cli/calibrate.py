@@ -138,6 +138,7 @@ def _lines(report: "QuestionReport", risk: float) -> list[str]:
 
 def _promise(guarantee: "Guarantee") -> str:
     return (
-        f"at most {guarantee.risk * 100:.3g}% of accepted answers are wrong, with {guarantee.confidence * 100:g}% "
-        f"confidence; {guarantee.coverage:.0%} are accepted (on {guarantee.rows:,} rows)."
+        f"at most {guarantee.risk * 100:.3g}% of accepted answers are wrong, "
+        f"with {guarantee.confidence * 100:g}% confidence; {guarantee.coverage:.0%} are accepted "
+        f"(on {guarantee.rows:,} rows)."
     )

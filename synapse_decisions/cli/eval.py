@@ -5,34 +5,29 @@ from pathlib import Path
 
 import click
 
-from synapse_decisions.cli.options import NOT_JUDGED, json_option, offline_option, workspace_option
+from synapse_decisions.cli.labelled import FILE, LabelledOptions, labelled_options
+from synapse_decisions.cli.options import (
+    NOT_JUDGED,
+    calibration_option,
+    json_option,
+    offline_option,
+    workspace_option,
+)
 from synapse_decisions.cli.terminal import echo_json, echo_table, one_line
 from synapse_decisions.config.files import atomic_write
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.evaluation import tables
 from synapse_decisions.evaluation.api import evaluate
-from synapse_decisions.evaluation.labelled import Fields, load_labelled
 from synapse_decisions.evaluation.metrics import Figure
 from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report
 from synapse_decisions.port.api import DecisionPort
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command("eval")
 @click.argument("file", type=FILE)
 @click.option("--provider", "providers", multiple=True, metavar="ALIAS", help="Who answers. Repeatable.")
 @click.option("--decisions", multiple=True, type=FILE, help="Score saved JSONL, with no model. Repeatable.")
-@click.option("--questions", type=FILE, help="For typed rows. Default: NAME.question.json beside FILE.")
-@click.option("--question", metavar="ID", help="Which of several questions the labels are for.")
-@click.option("--project", metavar="A,B", default="state", help="What typed questions see. Default: state.")
-@click.option("--source-field", metavar="F", default="source", show_default=True)
-@click.option("--claim-field", metavar="F", default="claim", show_default=True)
-@click.option("--label-field", metavar="F", default="label", show_default=True)
-@click.option("--id-field", metavar="F", help="Default: id, where there is one.")
-@click.option("--family-field", metavar="F", help="Groups related rows. Default: family, else the source.")
-@click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
-@click.option("--encoding", metavar="NAME", default="utf-8", show_default=True)
+@labelled_options
 @click.option("--held-out", is_flag=True, help="Score only the held-out families.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Score only the first N rows.")
 @click.option(
@@ -59,6 +54,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="A ceiling on hosted calls, in all.",
 )
 @click.option("--max-usd", type=click.FloatRange(0), metavar="X", help="A ceiling on hosted dollars, in all.")
+@calibration_option
 @offline_option
 @workspace_option
 @json_option
@@ -67,16 +63,8 @@ def command(
     file: Path,
     providers: tuple[str, ...],
     decisions: tuple[Path, ...],
-    questions: Path | None,
-    question: str | None,
-    project: str,
-    source_field: str,
-    claim_field: str,
-    label_field: str,
-    id_field: str | None,
-    family_field: str | None,
-    sheet: str | None,
-    encoding: str,
+    labelled: LabelledOptions,
+    calibration: Path | None,
     held_out: bool,
     limit: int | None,
     target: float,
@@ -97,32 +85,23 @@ def command(
         raise click.BadParameter(
             "Give a name that ends in .html, in a folder that exists.", param_hint="--html"
         )
-    fields = Fields(
-        source=source_field,
-        claim=claim_field,
-        state=[name.strip() for name in project.split(",")],
-        label=label_field,
-        id=id_field,
-        family=family_field,
-    )
-    labelled = load_labelled(
-        file, questions, question_id=question, fields=fields, scope=scope, sheet=sheet, encoding=encoding
-    ).subset(held_out=held_out, limit=limit)
+    data = labelled.load(file, scope).subset(held_out=held_out, limit=limit)
     ledger = Ledger(max_calls=max_calls, max_usd=max_usd)
 
     def open_port(alias: str | None) -> DecisionPort:
         return DecisionPort.open(alias, offline=offline, workspace=workspace).using(ledger=ledger)
 
-    total = len(labelled.rows) * (len(providers) or not decisions)
+    total = len(data.rows) * (len(providers) or not decisions)
     with click.progressbar(
         length=total, show_pos=True, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
     ) as bar:
         report = evaluate(
-            labelled,
+            data,
             providers,
             decisions=decisions,
             save=save_decisions,
             target=target,
+            calibration=calibration,
             open_port=open_port,
             on_row=lambda: bar.update(1),
         )

@@ -6,6 +6,7 @@ import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
@@ -13,7 +14,7 @@ from synapse_decisions.core.errors import SynapseError
 
 
 @contextmanager
-def open_regular(path: Path, error: type[SynapseError]) -> Iterator[IO[bytes]]:
+def open_regular(path: Path, error: type[SynapseError]) -> Iterator[BufferedReader]:
     """Open a regular file. A pipe or device in its place is refused, not waited on."""
     try:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:

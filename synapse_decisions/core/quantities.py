@@ -149,7 +149,7 @@ def find_quantities(text: str, language: str) -> list[Quantity]:
 def _numbers(text: str, grouping: str) -> Iterator[Quantity]:
     for match in _NUMBER.finditer(text):
         before = text[max(0, match.start() - 18) : match.start()].rstrip().removesuffix(" a")
-        bound = next((bound for bound, pattern in _BOUNDS.items() if pattern.search(before)), "")
+        bound: Bound = next((bound for bound, pattern in _BOUNDS.items() if pattern.search(before)), "")
         word = re.sub("^(?:de|of) | ", "", match["currency"] or match["unit"] or "")
         scale = int(match["scale"] or 1) * {"k": 1e3, "bn": 1e9}.get(match["suffix"], 1)
         if match["currency"] and match["unit"] == "m":

@@ -13,8 +13,8 @@ _FUNCTION_WORDS = {
         them then there these they this those to under until up us was we were what when where which while who
         will with would you your""",
     "pt": """a ao aos as com como da das de do dos e ela elas ele eles em entre era essa esse esta estao este
-        eu foi foram ha isso ja mais mas na nao nas no nos o os ou para pela pelo por que sao se sem ser seu sua
-        tem um uma""",
+        eu foi foram ha isso ja mais mas na nao nas no nos o os ou para pela pelo por que sao se sem ser seu
+        sua tem um uma""",
     "es": """al como con de del el ella en entre era es esta estan este fue fueron ha han hay la las le lo los
         mas no para pero por que se sin son su sus un una y""",
     "fr": """a au aux avec ce cette dans de des du elle en est et ete il ils la le les ne ont ou par pas plus

@@ -32,7 +32,7 @@ def _predict(labelled: Labelled, row: Row, answer: Answer | None) -> Prediction:
         label=labelled.label_for(key_of(answer.value)) if accepted else leaning,
         accepted=accepted,
         probabilities=merged or None,
-        strength=max((answer.probabilities or {}).values(), default=None),
+        strength=None if answer.vetoed else max((answer.probabilities or {}).values(), default=None),
     )
 
 

@@ -7,6 +7,7 @@ from statistics import median
 from msgspec import Struct
 
 from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.fit import row_key
 from synapse_decisions.evaluation.labelled import Row
 from synapse_decisions.port.api import DecisionPort
 
@@ -55,4 +56,15 @@ def run_rows(port: DecisionPort, rows: Sequence[Row], on_row: Callable[[], objec
         if decision.judged and decision.usage.calls
     ]
     timing = Timing(times_ms[0], len(warm), median(warm) if warm else None, max(warm, default=None), rate)
-    return Run(port.alias, decisions, timing)
+    return Run(port.alias, decisions, timing, _leaks(port, rows))
+
+
+def _leaks(port: DecisionPort, rows: Sequence[Row]) -> tuple[str, ...]:
+    fits = port.calibration.questions.values() if port.calibration else ()
+    used = {key for fit in fits for key in fit.rows}
+    if not (seen := sum(row_key(row.request.checked()) in used for row in rows) if used else 0):
+        return ()
+    return (
+        f"The calibration was fitted on {seen:,} of these {len(rows):,} rows, so the figures flatter it. "
+        "Score it on other rows.",
+    )

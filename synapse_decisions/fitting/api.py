@@ -26,10 +26,10 @@ def labels_of(sample: Labelled | None, examples: Labelled | None) -> dict[str, L
     given = sample or examples
     if given is None:
         raise InputError("Give labels: a random sample of real rows, examples of each answer, or both.")
-    notes = ()
+    notes: tuple[str, ...] = ()
     if sample and sample.unlabelled:
         notes = (
-            f"{sample.unlabelled} rows have no label. The guarantee holds for rows like the labelled ones only.",
+            f"{sample.unlabelled} rows have no label. Any guarantee is for rows like the labelled ones.",
         )
     return {
         given.question_id: Labels(sample.rows if sample else (), examples.rows if examples else (), notes)

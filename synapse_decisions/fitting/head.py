@@ -45,7 +45,7 @@ def learn_head(
     floor, others = 0.0, [index for index, key in enumerate(keys) if key != catch_all]
     in_scope = np.flatnonzero(usable & (y != catch_all))
     if catch_all is not None and len(in_scope) >= FEWEST_FOR_FLOOR:
-        best = [(parts[folds[row]][others] @ np.append(x[row], 1)).max() for row in in_scope]
+        best = [(parts[fold[row]][others] @ np.append(x[row], 1)).max() for row in in_scope]
         floor = float(np.quantile(best, MOST_DIVERTED))
     else:
         catch_all = None

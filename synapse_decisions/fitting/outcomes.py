@@ -58,8 +58,9 @@ def _question(
             or step.provider != entry.decision.provenance.steps[0].provider
         ):
             raise InputError(
-                f"Some outcomes of {name!r} are for reviewed or escalated rows. Those are the doubtful ones, and "
-                "cannot back a guarantee. Label a random sample: results RUN --sample 200 --for-labelling"
+                f"Some outcomes of {name!r} are for reviewed or escalated rows. Those are the doubtful "
+                "ones, and cannot back a guarantee. Label a random sample: "
+                "results RUN --sample 200 --for-labelling"
             )
         if answer.calibration == "fitted" or tuple(answer.probabilities) != question.keys:
             raise InputError(
@@ -77,8 +78,8 @@ def _question(
     unlabelled = sum(bool(e.decision.answers[name].probabilities) and not _latest(e, name) for e in asked)
     if unlabelled and not random_sample:
         raise InputError(
-            f"{unlabelled} of the {len(asked)} answers to {name!r} have no outcome, so the rest may be a biased "
-            "sample. If they were drawn at random, say so with --random-sample."
+            f"{unlabelled} of the {len(asked)} answers to {name!r} have no outcome, so the rest may be "
+            "a biased sample. If they were drawn at random, say so with --random-sample."
         )
     [(model_sha256, step)] = steps.items()
     fit = QuestionFit(

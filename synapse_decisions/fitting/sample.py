@@ -42,7 +42,7 @@ def write_sample(
     status: Sequence[str] = (),
     verdict: Sequence[str] = (),
 ) -> Export:
-    """Write `.csv` or `.jsonl`. The draw depends only on the run, so a larger sample extends a smaller one."""
+    """Write `.csv` or `.jsonl`. The draw depends only on the run, so a larger sample extends a smaller."""
     if run.state != "finished":
         raise InputError(
             f"The run {run.id} is unfinished, so a sample would be skewed. Use: map --resume {run.id}"
@@ -73,7 +73,7 @@ def is_sample(path: Path, **reading: Any) -> bool:
 def read_sample(
     runs: Runs, path: Path, *, context: str | None, **reading: Any
 ) -> tuple[Run, dict[str, tuple[list[Row], str | None]]]:
-    """The run, and for each labelled question its rows, with why they are not a random sample if they are not."""
+    """The run, and each labelled question's rows, with the reason if they are no random sample."""
     ids = {str(record.values.get(RUN)) for record in read_records(path, [RUN], **reading) if not record.error}
     if len(ids) != 1:
         raise InputError(f"The column {RUN} of {path} must name one run. Leave it as it was written.")
@@ -153,7 +153,7 @@ def _records(runs: Runs, run: Run, indexes: Collection[int]) -> dict[int, dict[s
         }
     if len(found) < len(indexes):
         raise InputError(
-            f"The rows of the run {run.id} are not to be found: its input has changed or gone, and it kept no "
-            "text. Run `map` again; the cache spares unchanged rows."
+            f"The rows of the run {run.id} are not to be found: its input has changed or gone, and it "
+            "kept no text. Run `map` again; the cache spares unchanged rows."
         )
     return found

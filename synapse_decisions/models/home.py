@@ -63,7 +63,7 @@ class Home:
             return Roles(*map(self.from_catalogue, (entry.evidence, entry.questions, entry.embedding)))
         evidence = ModelRef(Path(entry.model_dir), entry.manifest_sha256)
         questions, embedding = (
-            pin and ModelRef(Path(pin.model_dir), pin.manifest_sha256)
+            ModelRef(Path(pin.model_dir), pin.manifest_sha256) if pin else None
             for pin in (entry.questions_model, entry.embedding_model)
         )
         return Roles(evidence, questions or evidence, embedding)

@@ -57,7 +57,7 @@ class Differences(Struct, frozen=True):
 
 def pin_file(path: Path) -> FilePin:
     with open_regular(path, IntegrityError) as file:
-        return FilePin(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())  # type: ignore[arg-type]
+        return FilePin(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
 
 
 def pin_files(paths: Iterable[Path]) -> dict[str, FilePin]:

@@ -55,7 +55,8 @@ def judge(
     if fit and fit.guarantee and question.threshold is not None:
         note = "The question's own threshold replaces the calibration's, so its guarantee does not apply."
         reading = structs.replace(reading, notes=(*reading.notes, note))
-    acceptance = Acceptance.of(question, fit and fit.threshold, threshold, default and default.threshold)
+    fitted, shipped = fit.threshold if fit else None, default.threshold if default else None
+    acceptance = Acceptance.of(question, fitted, threshold, shipped)
     return accept(question, _guarded(question, state, reading), acceptance, calibration=calibration)
 
 

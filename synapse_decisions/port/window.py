@@ -38,7 +38,8 @@ def in_order(engine: Engine, decide: Decide, requests: Iterable[Request]) -> Gen
     try:
         while pending or end is None:
             if end is None and held + size <= window and not (pending and pending[0].done()):
-                group, deadline = [], time.monotonic() + GROUP_S
+                group: list[Request] = []
+                deadline = time.monotonic() + GROUP_S
                 try:
                     while len(group) < size and (not group or time.monotonic() < deadline):
                         group.append(next(source))

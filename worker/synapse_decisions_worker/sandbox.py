@@ -12,7 +12,8 @@ import stat
 import struct
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # The same on every architecture.
@@ -105,7 +106,7 @@ def attempts(outside: Path) -> dict[str, bool]:
     """Try each thing that should be refused, given a file that the host can read and write."""
     import socket
 
-    trials = {
+    trials: dict[str, Callable[[], AbstractContextManager[object]]] = {
         "tcp_sockets": lambda: socket.socket(type=socket.SOCK_STREAM),
         "udp_sockets": lambda: socket.socket(type=socket.SOCK_DGRAM),
         "file_writes": lambda: outside.open("ab"),
@@ -114,7 +115,7 @@ def attempts(outside: Path) -> dict[str, bool]:
     refused = {}
     for name, trial in trials.items():
         try:
-            with trial():  # type: ignore[no-untyped-call]
+            with trial():
                 refused[name] = False
         except PermissionError:
             refused[name] = True
