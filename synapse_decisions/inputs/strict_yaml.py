@@ -20,9 +20,8 @@ _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 def parse_yaml(data: bytes, what: str, is_text: Callable[[tuple[str, ...]], bool]) -> Any:
     """Duplicate keys, custom tags, and aliases that loop or expand past a limit are errors."""
     try:
-        root = yaml.compose(data, yaml.SafeLoader)
-    except RecursionError:
-        raise InputError(f"{what} is nested more than {MAX_DEPTH} levels deep. Flatten it.") from None
+        _check_depth(data, what)
+        root = yaml.compose(data, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
@@ -34,6 +33,15 @@ def parse_yaml(data: bytes, what: str, is_text: Callable[[tuple[str, ...]], bool
     value = None if root is None else _Builder(what, is_text).build(root, (), 0)
     check_json(value, what)
     return value
+
+
+def _check_depth(data: bytes, what: str) -> None:
+    """Composing recurses in C, where too deep a document would end the process."""
+    depth = 0
+    for event in yaml.parse(data, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(f"{what} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
 
 
 class _Builder:

@@ -1,6 +1,7 @@
 """The local provider: questions become pairs, and the worker scores them."""
 
 import asyncio
+from collections.abc import Sequence
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.schema import BuiltinEntry, LocalEntry
@@ -11,7 +12,7 @@ from synapse_decisions.core.questions import Choice, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
 from synapse_decisions.models.home import Home
-from synapse_decisions.providers.base import Plan, Profile, Reply
+from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.local import relation
 from synapse_decisions.providers.local.models import Models, TooLong, Vectors
 from synapse_decisions.providers.local.scheduler import Call, Scheduler
@@ -106,6 +107,20 @@ class LocalProvider:
             return await read_typed(models, state, question)
         except TooLong as error:
             return Reading(reason="input_too_long", detail=f"{error} Nothing was cut: pass a shorter text.")
+
+    async def embedder_sha256(self) -> str | None:
+        ref = self._supervisor.roles.embedding
+        return (await self._supervisor.model(ref)).ref.manifest_sha256 if ref else None
+
+    async def embed(self, states: Sequence[Content], *, timeout_s: float, bulk: bool) -> list[list[float]]:
+        ref = self._supervisor.roles.embedding
+        assert ref, "callers ask embedder_sha256 first"
+        call = Call(self._scheduler, timeout_s, bulk=bulk)
+        try:
+            models = Models(self._supervisor, call, "embedding", self._vectors, bulk=bulk)
+            return await models.embed(ref, [render(state) for state in states])
+        except TooLong as error:
+            raise CallFailed("input_too_long", f"{error} Nothing was cut: pass a shorter text.") from None
 
     async def close(self) -> None:
         self._supervisor.close()

@@ -47,7 +47,11 @@ class Clause:
         """Whether it is about what the text is or says, so that a silent text makes it false."""
         if self.verb in lx.TELLING or self.names_text:
             return True
-        return self.auxiliary in lx.BE and self.verb not in lx.VERBS and self.verb != "able"
+        happens = self.verb in lx.VERBS or lx.is_participle(self.verb) or lx.is_gerund(self.verb)
+        passing = self.verb in ("able", "available") or self.predicate[:1] == ("still",)
+        return self.auxiliary in lx.BE and not (
+            happens or passing or self.verb in lx.PREPOSITIONS - {"about"}
+        )
 
     def asserted(self) -> "Clause":
         """Without the words that belong only in a question or a denial: any, ever, at all."""
@@ -167,7 +171,9 @@ def _lacks_subject(auxiliary: str, words: Sequence[str]) -> bool:
     if auxiliary in lx.BE:
         if lx.base_of(first) in lx.TELLING and (lx.is_gerund(first) or lx.is_participle(first)):
             return True
-        return first in ("a", "an") and all(_split_merit("is", words, at) < 1 for at in range(1, len(words)))
+        return first in ("a", "an") and all(
+            _split_merit("is", words, at) < 1 for at in range(1, len(words[:MAX_SUBJECT_WORDS]))
+        )
     return first in lx.PLAIN_VERBS
 
 

@@ -7,6 +7,7 @@ from synapse_decisions.providers.local.typed import lexicon as lx
 from synapse_decisions.providers.local.typed.clauses import from_question, from_statement, words_of
 from synapse_decisions.providers.local.typed.languages import ENGLISH, Language, language_of
 from synapse_decisions.providers.local.typed.statements import (
+    MAX_PARSED,
     is_quality,
     sentence,
     tidy,
@@ -15,7 +16,8 @@ from synapse_decisions.providers.local.typed.statements import (
 )
 
 _ORDER = re.compile(
-    r"(?:please )?(?:classify|categori[sz]e|rate|score|grade|rank|assess|evaluate|estimate|determine|"
+    r"(?:please |how (?:would|do) you )?(?:classify|"
+    r"categori[sz]e|rate|score|grade|rank|assess|evaluate|estimate|determine|"
     r"identify|detect|decide|judge|pick|choose|select|label|give|assign|tell me|indicate|name) ",
     re.I,
 )
@@ -48,23 +50,34 @@ class Frame:
 
     def fill(self, answer: str) -> str:
         answer = unpunctuated(tidy(answer))
+        if not answer or len(answer) > MAX_PARSED:
+            return self.language.about.format(answer)
         words = words_of(answer)
         lower = [lx.bare(word) for word in words]
         if self.language is not ENGLISH:
-            return self.language.about.format(answer)
+            return self._fill_foreign(answer)
         if len(words) > 2 and (clause := from_statement(words)) and _stands_alone(lower):
             return sentence(str(clause))
+        if len(words) > 1 and lower[0] in lx.MODALS and lower[1] not in lx.PRONOUNS | lx.DETERMINERS:
+            return sentence(f"it {' '.join([lower[0], *words[1:]])}")
         if self.quality and (answer.lower() in _DEGREES or all(map(lx.is_adverb, lower))):
             answer = f"{_DEGREES.get(answer.lower(), answer.lower())} {self.quality}"
         answer = uncapitalised(answer)
         if not self.before:
             return (ENGLISH.is_ if is_quality(lower) else ENGLISH.about).format(answer)
+        if self.before.endswith((" wants", " want", " needs")) and lower[0] in lx.PLAIN_VERBS and lower[1:]:
+            answer = f"to {answer}"
         return sentence(f"{self.before} {answer} {self.after}")
+
+    def _fill_foreign(self, answer: str) -> str:
+        if self.language.is_sentence(answer):
+            return sentence(answer)
+        return (self.language.is_ if self.quality else self.language.about).format(uncapitalised(answer))
 
     def graded(self, position: float) -> str:
         """The statement for a level that has a number and no name, from 0 for the lowest to 1."""
         step = round(position * (len(_LADDER) - 1))
-        if self.quality:
+        if self.quality and self.language is ENGLISH:
             return self.fill(_LADDER[step])
         return Frame(self.before or "the rating is").fill(
             ("very low", "low", "medium", "high", "very high")[step]
@@ -76,14 +89,17 @@ def _stands_alone(words: list[str]) -> bool:
     return words[0] in lx.DETERMINERS | lx.PRONOUNS | lx.WRITERS or words[0] in lx.PRESENT_FORMS
 
 
-def to_frame(wording: str) -> Frame:
+def to_frame(wording: str, *, ordered: bool = False) -> Frame:
     text = unpunctuated(tidy(wording))
     language = language_of(text)
-    if language is not ENGLISH or not text:
-        return Frame(language=language)
+    if language is not ENGLISH or not 0 < len(text) <= MAX_PARSED:
+        graded = language is not ENGLISH and (
+            ordered or re.search(r"(?i)sentim|stimmung|\bto(?:m|no?)\b", text)
+        )
+        return Frame(quality=text if graded else "", language=language)
     text = _SCALE.sub(" ", text).strip()
-    if ordered := _ORDER.match(text):
-        text = text[ordered.end() :]
+    if order := _ORDER.match(text):
+        text = text[order.end() :]
     words = words_of(re.sub(r"^what's\b", "what is", text, flags=re.I))
     lower = [lx.bare(word) for word in words]
     if not words or (
@@ -116,8 +132,8 @@ def to_frame(wording: str) -> Frame:
     if lower[0] == "why":
         return Frame(f"{clause} because of")
     last = lx.bare(clause.predicate[-1])
-    if last in lx.PREPOSITIONS or lx.base_of(last) in lx.VERBS:
-        return Frame(str(clause)) if clause.auxiliary not in lx.MODALS else Frame()
+    if (last in lx.PREPOSITIONS or lx.base_of(last) in lx.VERBS) and clause.auxiliary not in lx.MODALS:
+        return Frame(re.sub(" to do$", " to", str(clause)))
     return _named(["the", *words[1:at]]) if asked and lower[0] != "how" else Frame()
 
 

@@ -1,7 +1,5 @@
 """Raw scores to a distribution. The constants were chosen on training families, once for all sets."""
 
-from statistics import fmean
-
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import softmax
 from synapse_decisions.providers.local.typed.scoring import Scores, log_sum_exp
@@ -10,11 +8,19 @@ from synapse_decisions.providers.local.typed.trials import Condition, Options, T
 
 YES_LEAN = 1.0
 """NLI models ask for more proof than a reader does."""
-SIMILARITY_WEIGHT = 10.0
-NOTHING_FITS = 0.0
+TEMPERATURE = 1.5
+"""For choices and scores, whose hypotheses are each judged alone and too surely."""
+SIMILARITY_WEIGHTS = ((70, 10.0), (150, 30.0))
+"""By the number of options, with a straight line between. Of many, the NLI model accepts more by chance."""
+NEUTRAL_SIMILARITY = 0.45
+NOTHING_FITS = -6.0
 """The merit of "other": an option has to beat it."""
-CHOICE_TEMPERATURE = 1.0
-SCORE_TEMPERATURE = 1.0
+NOTHING_IS_ENTAILED = -3.0
+"""The same, without an embedding model."""
+NOT_SHORTLISTED = -3.0
+"""The highest log-odds to assume for an option that the NLI model did not read."""
+CLEAR_END = 4.0
+MAX_END_BONUS = 3.5
 
 
 def fuse(trial: Trial, scores: Scores) -> Reading:
@@ -30,6 +36,7 @@ def fuse(trial: Trial, scores: Scores) -> Reading:
         reason="low_confidence" if detail else None,
         detail=detail,
         hypotheses=hypotheses,
+        unread=bool(scores.unread),
     )
 
 
@@ -67,21 +74,32 @@ def _choice(trial: Options, scores: Scores) -> tuple[dict[str, float], str | Non
         for option in trial.options
         if all(text in scores.log_odds for text in option.hypotheses)
     }
-    # An option that missed the shortlist is taken to be as little entailed as the worst one on it.
-    floor = min(entailed.values())
-    merits = {
-        option.key: entailed.get(option.key, floor)
-        + SIMILARITY_WEIGHT * scores.similarities.get(option.key, 0)
-        for option in trial.options
-    }
+    floor = min(NOT_SHORTLISTED, *entailed.values())
+    weight = _similarity_weight(len(trial.options))
+    merits = {option.key: entailed.get(option.key, floor) for option in trial.options}
+    for key, similarity in scores.similarities.items():
+        merits[key] += weight * (similarity - NEUTRAL_SIMILARITY)
+    bar = NOTHING_FITS if scores.similarities else NOTHING_IS_ENTAILED
     doubt = None
     if trial.catch_all:
-        merits[trial.catch_all] = NOTHING_FITS
-    elif max(merits.values()) < NOTHING_FITS:
+        merits[trial.catch_all] = bar
+    elif max(merits.values()) < bar:
         doubt = 'No option fits the text. To get that as an answer, add an option named "other".'
-    return softmax({key: merit / CHOICE_TEMPERATURE for key, merit in merits.items()}), doubt
+    return softmax({key: merit / TEMPERATURE for key, merit in merits.items()}), doubt
+
+
+def _similarity_weight(options: int) -> float:
+    (few, least), (many, most) = SIMILARITY_WEIGHTS
+    return least + (most - least) * min(1, max(0, (options - few) / (many - few)))
 
 
 def _levels(trial: Options, scores: Scores) -> dict[str, float]:
-    merits = {level.key: fmean(scores.log_odds[text] for text in level.hypotheses) for level in trial.options}
-    return softmax({key: merit / SCORE_TEMPERATURE for key, merit in merits.items()})
+    merits = {
+        level.key: sum(scores.log_odds[text] for text in level.hypotheses) / len(level.hypotheses)
+        for level in trial.options
+    }
+    if len(merits) > 3:
+        # "Very good" entails "good", so an end of the scale could otherwise never beat its neighbour.
+        for end in (trial.options[0].key, trial.options[-1].key):
+            merits[end] += min(MAX_END_BONUS, max(0, merits[end] - CLEAR_END))
+    return softmax({key: merit / TEMPERATURE for key, merit in merits.items()})

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from synapse_decisions.providers.local.typed import lexicon as lx
+
 
 @dataclass(frozen=True, slots=True)
 class Language:
     common: str
-    """Words that give the language away."""
+    """Words that give the language away. The first four are articles."""
     about: str
     """The hypothesis for a topic."""
     is_: str
@@ -17,6 +19,11 @@ class Language:
     negation: str = "(?!)"
     """A pattern that matches up to a main clause's negation, with what precedes it as group 1."""
 
+    def is_sentence(self, text: str) -> bool:
+        """A guess: it has several words, and opens with an article."""
+        words = text.lower().split()
+        return len(words) > 3 and words[0] in self.common.split()[:4]
+
 
 ENGLISH = Language(
     "the this that is are does did has have of to and or what which how with for it an if not any there be",
@@ -25,7 +32,7 @@ ENGLISH = Language(
 )
 _OTHERS = (
     Language(
-        "o os um uma é está são foi não do da dos das em na que qual quer este esta com para sobre "
+        "o a os as um uma é está são foi não do da dos das em na que qual quer este esta com para sobre "
         "há tem se de",
         "Este texto é sobre {}.",
         "Este texto é {}.",
@@ -61,6 +68,10 @@ _OTHERS = (
         r"((?:(?!che |se )\S+ ){0,5}?)non ",
     ),
 )
+TELLING = re.compile(
+    r"(?:quer|quiere|vuole|pede|pide|chiede|men[cz]iona|cont[éi]\w+|fala|habla|parla|é|es|è)\b"
+)
+"""After a negation, verbs that a silent text denies. See `telling` in words.toml."""
 UNKNOWN = Language("", ENGLISH.about, ENGLISH.is_)
 _COMMON = [(language, frozenset(language.common.split())) for language in (ENGLISH, *_OTHERS)]
 
@@ -69,6 +80,7 @@ def language_of(text: str) -> Language:
     """English, unless another language's common words outnumber its own, or the script is not Latin."""
     words = re.findall(r"[^\W\d_]+", re.sub(r'"[^"]*"', " ", text.lower()))
     counts = [sum(word in common for word in words) for _, common in _COMMON]
+    counts[0] += sum(map(lx.is_known, words))
     if max(counts) > counts[0] and (max(counts) > 1 or len(words) <= 5 or not text.isascii()):
         return _COMMON[counts.index(max(counts))][0]
     foreign = not counts[0] and any(max(word) > "\u024f" for word in words)

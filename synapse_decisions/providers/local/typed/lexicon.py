@@ -23,7 +23,9 @@ HAVE = frozenset({"have", "has", "had"})
 MODALS = frozenset({"can", "could", "may", "might", "must", "shall", "should", "will", "would"})
 AUXILIARIES = BE | DO | HAVE | MODALS
 
-_IRREGULAR = {base: forms for base, *forms in (entry.split("/") for entry in _LISTS["irregular"])}
+_IRREGULAR: dict[str, list[str]] = {
+    base: forms for base, *forms in (entry.split("/") for entry in _LISTS["irregular"])
+}
 _PARTICIPLES = frozenset(form for forms in _IRREGULAR.values() for form in forms)
 _WORD = re.compile(r"""(?:"[^"]{1,200}"|“[^”]{1,200}”|'[^']{1,200}'(?!\w))\S*|\S+""")
 
@@ -64,6 +66,11 @@ GERUNDS = {_stem(verb) + "ing": verb for verb in VERBS} | {"being": "be"}
 
 def base_of(word: str) -> str:
     return PRESENT_FORMS.get(word) or PAST_FORMS.get(word) or GERUNDS.get(word) or word
+
+
+def is_known(word: str) -> bool:
+    """Whether it is a listed noun, verb or adjective, long enough not to be another language's by chance."""
+    return len(word) > 3 and (base_of(word) in VERBS or word in SUBJECTS or word in _LISTS["adjectives"])
 
 
 def is_participle(word: str) -> bool:

@@ -67,7 +67,7 @@ def to_options(instructions: str, described: Mapping[str, str], own: Mapping[str
 
 def to_levels(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Options:
     asked, notes = _question(instructions)
-    frame = to_frame(asked)
+    frame = to_frame(asked, ordered=True)
     levels = []
     for index, (key, text) in enumerate(described.items()):
         name = tidy(text)

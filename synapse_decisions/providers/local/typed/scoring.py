@@ -9,10 +9,13 @@ from operator import mul
 from synapse_decisions.models.home import ModelRef, Roles
 from synapse_decisions.providers.local.models import Models
 from synapse_decisions.providers.local.typed.statements import Statement
-from synapse_decisions.providers.local.typed.trials import SHORTLIST, Condition, Option, Options, Trial
+from synapse_decisions.providers.local.typed.trials import Condition, Option, Options, Trial
 
 DOUBT = (-4.5, 2.5)
 """Between these log-odds, the evidence model is asked too. It is better at what a text only implies."""
+MIN_SHORTLIST, MAX_SHORTLIST = 4, 16
+SHORTLIST_GAP = 0.25
+"""Of more than MAX_SHORTLIST options, the NLI model reads those whose cosine is this close to the best."""
 _FIRST_PERSON = re.compile(r"\b(?:I|i|[Mm]y|me|[Ww]e|[Oo]ur)\b")
 
 
@@ -32,7 +35,7 @@ def most_pairs(trial: Trial, roles: Roles) -> int:
     if isinstance(trial, Condition):
         return sum((1 + bool(s.denial)) * (1 + _may_doubt(s, roles)) for s in trial.statements)
     counts = sorted((len(option.hypotheses) for option in trial.options), reverse=True)
-    return sum(counts[:SHORTLIST] if _embedder(trial, roles) else counts)
+    return sum(counts[:MAX_SHORTLIST] if _embedder(trial, roles) else counts)
 
 
 async def score(models: Models, premise: str, trial: Trial) -> Scores:
@@ -44,10 +47,18 @@ async def score(models: Models, premise: str, trial: Trial) -> Scores:
         vectors = await models.embed_once(embedder, [option.gist for option in options])
         [state] = await models.embed(embedder, [premise])
         similarities = {o.key: sum(map(mul, state, v)) for o, v in zip(options, vectors, strict=True)}
-        options = sorted(options, key=lambda option: -similarities[option.key])[:SHORTLIST]
+        options = _shortlist(options, similarities)
     premises = {hypothesis: premise for option in options for hypothesis in option.hypotheses}
     log_odds, unread = await _entailment(models, models.roles.questions, premises)
     return Scores(log_odds, similarities=similarities, unread=unread)
+
+
+def _shortlist(options: Sequence[Option], similarities: dict[str, float]) -> Sequence[Option]:
+    if len(options) <= MAX_SHORTLIST:
+        return options
+    ranked = sorted(options, key=lambda option: -similarities[option.key])[:MAX_SHORTLIST]
+    close = sum(similarities[ranked[0].key] - similarities[option.key] < SHORTLIST_GAP for option in ranked)
+    return ranked[: max(MIN_SHORTLIST, close)]
 
 
 async def _score_condition(models: Models, premise: str, condition: Condition) -> Scores:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+MAX_REPEATED_LABEL = 60
+"""A longer name becomes a heading, so that the text grows no faster than the value."""
 _SPEAKERS = ("role", "speaker", "author", "from")
 _SPEECH = ("content", "text", "message")
 
@@ -26,6 +28,9 @@ def render(value: Any, label: str = "") -> str:
 
 
 def _lines(value: Any, label: str) -> Iterator[str]:
+    if len(label) > MAX_REPEATED_LABEL and isinstance(value, Mapping | list | tuple):
+        yield f"{label}:"
+        label = ""
     if isinstance(value, Mapping) and value:
         speaker = next((key for key in _SPEAKERS if isinstance(value.get(key), str)), None)
         speech = next((key for key in _SPEECH if isinstance(value.get(key), str)), None)
@@ -33,11 +38,10 @@ def _lines(value: Any, label: str) -> Iterator[str]:
             yield f"{value[speaker]}: {value[speech]}"
             return
         for key in sorted(value):
-            # Only the nearest names are kept, so that the text grows no faster than the value.
-            yield from _lines(value[key], f"{label[-80:]} {as_words(key[:200]) + key[200:]}".strip())
+            yield from _lines(value[key], f"{label} {as_words(key)}".strip())
     elif isinstance(value, list | tuple) and not all(map(_is_brief, value)):
         for item in value:
-            yield from _lines(item, label[-80:])
+            yield from _lines(item, label)
     else:
         text = ", ".join(map(_scalar, value)) if isinstance(value, list | tuple) and value else _scalar(value)
         yield f"{label}: {text}" if label else text

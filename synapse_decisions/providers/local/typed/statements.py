@@ -3,16 +3,26 @@
 import re
 from dataclasses import dataclass
 
+from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.providers.local.typed import lexicon as lx
-from synapse_decisions.providers.local.typed.clauses import Clause, from_question, from_statement, words_of
+from synapse_decisions.providers.local.typed.clauses import (
+    MAX_SUBJECT_WORDS,
+    Clause,
+    from_question,
+    from_statement,
+    words_of,
+)
 from synapse_decisions.providers.local.typed.languages import (
     ENGLISH,
+    TELLING,
     Language,
     in_statement_order,
     language_of,
 )
 from synapse_decisions.providers.local.typed.state import as_words
 
+MAX_PARSED = 2000
+"""Wording with more characters is tested as it stands: it is hardly one clause."""
 _TEXT = rf"(?:(?:the|this|that|these|a|an|any|all) )?(?:\w+ )?(?:{'|'.join(sorted(lx.TEXTS))}|information)s?"
 _REPLY = (
     r"(?:(?:please )?(?:answer|return|respond|reply|output|say|mark|label|set|select|choose|it is|this is)"
@@ -68,6 +78,11 @@ _SELECTION = re.compile(
     r"(?=about\b|\w+ing\b))\s*",
     re.I,
 )
+_SEARCH = re.compile(
+    r"(?:please )?(?:(?:check|look|scan|search)(?: (?:it|this|the \w+))? for|detect|find|flag|"
+    r"(?:do|can) you (?:see|find|detect)) (?=\S)",
+    re.I,
+)
 _CLOSING = re.compile(
     r"(?:[,;]? \(?(?:and )?(?:(?:otherwise|else),? (?:\w+ )?(?:false|no|true|yes|0)|(?:false|no|"
     r"true) otherwise|"
@@ -115,6 +130,8 @@ def unpunctuated(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """The sentences and lines, less those that only say how to reply."""
+    if len(text) > MAX_TEXT_BYTES:
+        return [text]  # No pair can hold it, and the answer will say so.
     parts = [part for line in text.splitlines() for part in _SENTENCE_BREAK.split(tidy(line)) if part]
     if any(part[0].islower() for part in parts[1:]):  # A wrapped line, not a new sentence.
         parts = _SENTENCE_BREAK.split(tidy(text))
@@ -129,6 +146,8 @@ def is_condition(text: str) -> bool:
 
 
 def to_statement(wording: str) -> Statement:
+    if len(wording) > MAX_PARSED or not any(map(str.isalnum, wording)):
+        return Statement(wording)
     text = unpunctuated(tidy(wording))
     text = as_words(text) if "_" in text and " " not in text else text
     language = language_of(text)
@@ -158,6 +177,8 @@ def describe(phrase: str) -> str:
     phrase = uncapitalised(phrase)
     if words[0] in lx.PLAIN_VERBS and words[0] in lx.TELLING and len(words) > 1:
         return sentence(str(Clause(("this", "text"), "does", tuple(phrase.split()))))
+    if 1 < len(words) <= 4 and words[-1] in lx.PAST_FORMS and not is_quality(words):
+        return sentence(" is ".join(phrase.rsplit(maxsplit=1)))  # "Refund requested".
     if len(words) > 6 and words[0] in ("the", "this"):
         return sentence(phrase)  # Most likely a statement, with a verb that the lexicon lacks.
     if is_quality(words) or words[0] in ("a", "an", "about") or lx.GERUNDS.get(words[0]) in lx.TELLING:
@@ -192,6 +213,8 @@ def _unframed(text: str) -> tuple[str, bool]:
         elif verb in lx.VERBS:
             verb = lx.present(verb)
         text = f"this text {verb} {rest}" if verb else rest
+    elif match := _SEARCH.match(text):
+        text = f"this text contains {text[match.end() :]}"
     return text, reverses
 
 
@@ -200,7 +223,7 @@ def _parse(text: str) -> tuple[str, Clause | None, bool]:
     words = words_of(text)
     if clause := from_question(words):
         return "", clause, True
-    for at, word in enumerate(words[:-2]):
+    for at, word in enumerate(words[:-2][:MAX_SUBJECT_WORDS]):
         opens = words[0].lower() in lx.PREPOSITIONS | lx.SUBORDINATORS or word.endswith(":")
         if opens and word.endswith((",", ":")) and (clause := from_question(words[at + 1 :])):
             return " ".join(words[: at + 1]) + " ", clause, True
@@ -216,5 +239,6 @@ def _foreign(text: str, language: Language) -> Statement:
     text = re.sub(rf"^(?:{language.opening})\s*(?=\S)", "", text, flags=re.I)
     text = in_statement_order(text)
     if negated := re.match(language.negation, text, re.I):
-        return Statement(sentence(negated[1] + text[negated.end() :]), True, sentence(text))
+        rest = text[negated.end() :]
+        return Statement(sentence(negated[1] + rest), True, None if TELLING.match(rest) else sentence(text))
     return Statement(sentence(text))

@@ -5,9 +5,6 @@ from typing import TypeAlias
 
 from synapse_decisions.providers.local.typed.statements import Statement
 
-SHORTLIST = 8
-"""How many options the NLI model reads, where an embedding model can pick them."""
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Condition:
