@@ -10,6 +10,7 @@ from urllib.parse import quote
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.fit import Fit
 from synapse_decisions.evaluation.labelled import Labelled, load_labelled
 from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report, build_report
 from synapse_decisions.evaluation.running import Run, run_rows
@@ -27,12 +28,14 @@ def evaluate(
     decisions: Sequence[str | os.PathLike[str]] = (),
     save: str | os.PathLike[str] | None = None,
     target: float = DEFAULT_TARGET,
+    calibration: Fit | str | os.PathLike[str] | None = None,
     open_port: Callable[[str | None], DecisionPort] = DecisionPort.open,
     on_row: Callable[[], object] = lambda: None,
 ) -> Report:
     """Score aliases, open ports and saved decisions side by side; with none, the default provider.
 
     `save` is a folder that gets each provider's decisions. Ports that you pass stay open.
+    A `calibration` applies to the first provider, so that naming it twice compares with and without.
     """
     if not 0 < target <= 1:
         raise InputError("The target must be above 0 and at most 1, such as 0.95.")
@@ -44,13 +47,17 @@ def evaluate(
     with ExitStack() as stack:
         given: Sequence[str | DecisionPort | None] = providers or ([] if decisions else [None])
         ports = [p if isinstance(p, DecisionPort) else stack.enter_context(open_port(p)) for p in given]
+        if calibration is not None:
+            if not ports:
+                raise InputError("A calibration needs a provider. Saved decisions are scored as they are.")
+            ports[0] = ports[0].using(calibration=calibration)
         for port, row in product(ports, labelled.rows):
             port.plan(row.request)  # A refusal comes before any model time is spent.
         names = _distinct([*(port.alias for port in ports), *(run.name for run in saved)])
         paths = {} if save is None else _new_files(Path(save), names[: len(ports)])
         for name, port, provider in zip(names, ports, given, strict=False):
             runs.append(run_rows(port, labelled.rows, on_row))
-            if port is not provider:
+            if not isinstance(provider, DecisionPort):
                 port.close()  # Its memory is free before the next model loads.
             if paths:
                 save_run(paths[name], labelled, runs[-1])
