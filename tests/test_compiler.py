@@ -45,10 +45,10 @@ def save_random(folder, model_type, settings, kind=transformers.AutoModelForSequ
     config = transformers.AutoConfig.for_model(
         model_type,
         vocab_size=len(VOCABULARY),
-        hidden_size=32,
-        pooler_hidden_size=32,
+        hidden_size=64,
+        pooler_hidden_size=64,
         intermediate_size=1000,  # More than one block of neurons.
-        num_attention_heads=2,
+        num_attention_heads=8,  # More than one group of heads.
         num_hidden_layers=2,
         id2label=dict(enumerate(NLI_LABELS)),
         **settings,
@@ -58,7 +58,7 @@ def save_random(folder, model_type, settings, kind=transformers.AutoModelForSequ
     with torch.no_grad():
         # Fresh biases are 0 and fresh norms 1, which would hide a graph that left them out.
         for parameter in model.parameters():
-            parameter.add_(torch.randn_like(parameter) * 0.15)
+            parameter.add_(torch.randn_like(parameter) * 0.1)
     model.save_pretrained(folder)
     write_tokenizer(folder)
     return model
@@ -154,8 +154,12 @@ def test_overlapping_calls_give_the_answers_of_lone_ones(int8):
         np.testing.assert_allclose(list(pool.map(lambda batch: model.run(*batch), batches)), lone, atol=1e-6)
 
 
+def refuse(logits):
+    raise ModelError("The worker failed: no such operator.")
+
+
 @pytest.mark.parametrize(("faulty_runs", "expected"), [(0, "int8"), (1, "int8-mixed"), (2, "fp32")])
-@pytest.mark.parametrize("fault", [np.negative, lambda logits: logits * np.nan])
+@pytest.mark.parametrize("fault", [np.negative, lambda logits: logits * np.nan, refuse])
 def test_compiling_falls_back_when_this_machine_gets_int8_wrong(folder, faulty_runs, expected, fault):
     write_checkpoint(folder)
     faults = iter([np.asarray, *[fault] * faulty_runs, np.asarray])

@@ -4,15 +4,20 @@ Between layers a batch is one unpadded matrix with a row for each token. Attenti
 `[heads, texts, places, head width]`, and a single gather of head-wide rows both pads and transposes.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 from onnx import TensorProto
 
 from synapse_decisions.models.compiler.network import Network
 from synapse_decisions.models.compiler.positions import PositionTable
 from synapse_decisions.models.compiler.tensors import Floats
 from synapse_decisions.models.compiler.writer import Writer
+
+_HEADS_AT_ONCE = 4
+"""Few enough that the scores of a long pair stay in the cache."""
 
 
 class Packing:
@@ -28,6 +33,14 @@ class Packing:
         self.weights = op("Cast", mask, to=TensorProto.FLOAT)
 
 
+class Rectangles(Struct, frozen=True):
+    """One of `parts` projections that lie side by side in `pieces`, a matrix of head-wide rows."""
+
+    pieces: str
+    part: int
+    parts: int
+
+
 class Attention:
     """Attention from every token or, with `first_only`, from each text's first token."""
 
@@ -37,28 +50,56 @@ class Attention:
         self._packing = packing
         self._first_only = first_only
         self._head_width = network.width // network.heads
+        self._group = network.heads if first_only else math.gcd(network.heads, _HEADS_AT_ONCE)
         self._indices: dict[tuple[int, int], str] = {}
 
-    def split(self, projected: str, parts: int) -> list[str]:
-        """Turn `[rows, parts × width]` into that many padded rectangles."""
-        op, heads = self._op, self._network.heads
-        pieces = op("Reshape", projected, [-1, self._head_width])
-        for part in range(parts):
-            if (part, parts) not in self._indices:
-                offsets = np.arange(part * heads, (part + 1) * heads).reshape(heads, 1, 1)
-                self._indices[part, parts] = op("Add", op("Mul", self._packing.rows, parts * heads), offsets)
-        return [op("Gather", pieces, self._indices[part, parts]) for part in range(parts)]
+    def split(self, projected: str, parts: int) -> list[Rectangles]:
+        """Name the parts of a `[rows, parts × width]` matrix."""
+        pieces = self._op("Reshape", projected, [-1, self._head_width])
+        return [Rectangles(pieces, part, parts) for part in range(parts)]
 
     def split_first(self, projected: str) -> str:
-        """Turn `[texts, width]` into a rectangle with one place."""
+        """Turn `[texts, width]` into rectangles with one place."""
         shaped = self._op("Reshape", projected, [-1, self._network.heads, 1, self._head_width])
         return self._op("Transpose", shaped, perm=[1, 0, 2, 3])
 
     def __call__(
         self,
+        query: Rectangles | str,
+        key: Rectangles,
+        value: Rectangles,
+        position_keys: PositionTable | None,
+        position_queries: PositionTable | None,
+    ) -> str:
+        op, contexts = self._op, []
+        for first in range(0, self._network.heads, self._group):
+            heads = slice(first, first + self._group)
+            scores = self._scores(
+                query if isinstance(query, str) else self._gather(query, first),
+                self._gather(key, first),
+                position_keys and position_keys.of_heads(heads),
+                position_queries and position_queries.of_heads(heads),
+            )
+            contexts.append(op("MatMul", op("Softmax", scores), self._gather(value, first)))
+        context = op("Concat", *contexts, axis=0) if len(contexts) > 1 else contexts[0]
+        if self._first_only:
+            packed = op("Transpose", context, perm=[1, 0, 2, 3])
+        else:
+            packed = op("Gather", op("Reshape", context, [-1, self._head_width]), self._unpadding)
+        return op("Reshape", packed, [-1, self._network.width])
+
+    def _gather(self, source: Rectangles, first_head: int) -> str:
+        op, heads = self._op, self._network.heads
+        start, stride = source.part * heads + first_head, source.parts * heads
+        if (start, stride) not in self._indices:
+            offsets = np.arange(start, start + self._group).reshape(-1, 1, 1)
+            self._indices[start, stride] = op("Add", op("Mul", self._packing.rows, stride), offsets)
+        return op("Gather", source.pieces, self._indices[start, stride])
+
+    def _scores(
+        self,
         query: str,
         key: str,
-        value: str,
         position_keys: PositionTable | None,
         position_queries: PositionTable | None,
     ) -> str:
@@ -79,12 +120,7 @@ class Attention:
             scores = op("Add", scores, op("GatherElements", by_bucket, self._buckets[2], axis=2))
         else:
             scores = op("Add", scores, op("Unsqueeze", self._penalty, [1]))
-        context = op("MatMul", op("Softmax", scores), value)
-        if self._first_only:
-            packed = op("Transpose", context, perm=[1, 0, 2, 3])
-        else:
-            packed = op("Gather", op("Reshape", context, [-1, self._head_width]), self._unpadding)
-        return op("Reshape", packed, [-1, self._network.width])
+        return scores
 
     @cached_property
     def _unpadding(self) -> str:
@@ -102,9 +138,7 @@ class Attention:
         entries = op("Clip", op("Add", op("Sub", queries, keys), len(table) // 2), 0, len(table) - 1)
         buckets = op("Gather", table.astype(np.int32), entries)
         low, high = (op(bound, buckets, keepdims=0) for bound in ("ReduceMin", "ReduceMax"))
-        shape = op(
-            "Concat", [self._network.heads], op("Slice", self._packing.shape, [0], [1]), [1, 1], axis=0
-        )
+        shape = op("Concat", [self._group], op("Slice", self._packing.shape, [0], [1]), [1, 1], axis=0)
         start, last = (op("Cast", op("Reshape", bound, [1]), to=TensorProto.INT64) for bound in (low, high))
         return start, op("Add", last, 1), op("Expand", op("Sub", buckets, low), shape)
 
@@ -122,4 +156,4 @@ class Attention:
 
     @cached_property
     def _penalty_column(self) -> str:
-        return self._op("Expand", self._op("Unsqueeze", self._penalty, [2]), [self._network.heads, 1, 1, 1])
+        return self._op("Expand", self._op("Unsqueeze", self._penalty, [2]), [self._group, 1, 1, 1])

@@ -10,6 +10,7 @@ from msgspec import Struct
 from tokenizers import Encoding
 
 from synapse_decisions.config.machine import usable_cores
+from synapse_decisions.core.errors import ModelError
 from synapse_decisions.models.checkpoint import Task
 from synapse_decisions.models.compiler.architectures import read_network
 from synapse_decisions.models.compiler.fidelity import compare_logits, compare_vectors
@@ -57,7 +58,10 @@ def _compile_int8(network: Network, model_dir: Path, out_dir: Path, task: Task, 
     compare = compare_logits if task == "nli" else compare_vectors
     for name, recipe in RECIPES.items():
         write_int8_graph(network, out_dir, recipe, samples)
-        fidelity = compare(reference, run(out_dir, check))
+        try:
+            fidelity = compare(reference, run(out_dir, check))
+        except ModelError:
+            continue  # This runtime ran the fp32 graph, so it is the int8 operators that it lacks.
         if fidelity.faithful_on_samples:
             return Compiled(name, fidelity.label_agreement, fidelity.mean_shift)
     return None

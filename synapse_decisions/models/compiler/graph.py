@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from synapse_decisions.models.compiler import quantize
-from synapse_decisions.models.compiler.attention import Attention, Packing
+from synapse_decisions.models.compiler.attention import Attention, Packing, Rectangles
 from synapse_decisions.models.compiler.network import Layer, Linear, Network, Norm, side_by_side
 from synapse_decisions.models.compiler.positions import PositionTable, exact_table, low_rank_table
 from synapse_decisions.models.compiler.tensors import Floats
@@ -82,7 +82,13 @@ class _Encoder:
         return self._finish_layer(number, first, attention, query, *attention.split(projected, 2))
 
     def _finish_layer(
-        self, number: int, x: str, attention: Attention, query: str, key: str, value: str
+        self,
+        number: int,
+        x: str,
+        attention: Attention,
+        query: Rectangles | str,
+        key: Rectangles,
+        value: Rectangles,
     ) -> str:
         op, layer = self.op, self.network.layers[number]
         position_keys, position_queries = (

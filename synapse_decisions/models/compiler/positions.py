@@ -17,6 +17,9 @@ class PositionTable(Struct, frozen=True):
     projection: Floats | None = None
     """`[heads, head width, rank]`, or None for the whole vector."""
 
+    def of_heads(self, heads: slice) -> "PositionTable":
+        return PositionTable(self.rows[heads], None if self.projection is None else self.projection[heads])
+
 
 def _by_head(rows: Floats, heads: int) -> Floats:
     return rows.reshape(len(rows), heads, -1).transpose(1, 0, 2)

@@ -118,8 +118,8 @@ def _integer_product(
     op: Writer, x: str, step: str, zeros: str, zero: int, integers: NDArray[np.int8], steps: Floats
 ) -> str:
     quantized = op("QuantizeLinear", x, op("Reshape", step, [-1]), zeros, axis=0)
-    product = op("MatMulIntegerToFloat", quantized, integers, np.float32(1), steps, np.uint8(zero))
-    return op("Mul", product, step)
+    # The operator broadcasts a column of steps over its result in place, which saves a Mul.
+    return op("MatMulIntegerToFloat", quantized, integers, step, steps, np.uint8(zero))
 
 
 def _add_floats(op: Writer, total: str, side: str, linear: Linear) -> str:
