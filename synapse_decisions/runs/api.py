@@ -107,13 +107,15 @@ class Runs:
             input_hash=job.input_hash,
             has_context=job.context is not None,
             options=options,
-            rules=Judge.of(job.asked, policy, basis.policy if basis else port.policy).rules,
+            rules={},
             path=os.fsencode(opened.path) if opened.path else None,
             file_hash=self.store.key.hash(opened.sha256).hex() if opened.sha256 else None,
             key_id=self.store.key.id,
         )
         if basis:
             _check_same(setup, basis, resuming=bool(resumed))
+        judge = Judge.of(job.asked, policy, basis.policy if basis else port.policy)
+        setup = structs.replace(setup, rules=judge.rules)
         composer = Composer(job, options.scope, options.claim_scope)
         port.plan(composer.probe())
         work = tasks(

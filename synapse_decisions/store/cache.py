@@ -8,7 +8,7 @@ import msgspec
 import sqlalchemy as sa
 
 from synapse_decisions.core.answers import Reading
-from synapse_decisions.store.database import Database
+from synapse_decisions.store.database import Database, insert_many
 from synapse_decisions.store.privacy import Key, without_text
 from synapse_decisions.store.schema import readings
 
@@ -73,7 +73,7 @@ class StoreCache:
                     {"key": k, "reading": r, "writer": self._writer} for k, r in sorted(self._buffer.items())
                 ]
                 with self._database.write() as connection:
-                    connection.execute(self._upsert, rows)
+                    insert_many(connection, self._upsert, rows)
                 self._buffer = {}
             self._flushed = time.monotonic()
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from importlib import import_module
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,15 @@ def parse_url(location: str | os.PathLike[str]) -> sa.URL:
     if url.drivername != "sqlite":
         raise StoreError("The store's URL must start with postgresql:// or sqlite://.")
     return url
+
+
+def insert_many(connection: sa.Connection, statement: sa.Insert, rows: list[dict[str, Any]]) -> None:
+    """For plain values, which need none of the work that SQLAlchemy would do on each row."""
+    compiled = statement.inline().compile(connection, column_keys=list(rows[0]))
+    if compiled.positiontup:
+        connection.exec_driver_sql(str(compiled), list(map(itemgetter(*compiled.positiontup), rows)))
+    else:
+        connection.exec_driver_sql(str(compiled), rows)
 
 
 class Database:
@@ -180,5 +190,6 @@ class Database:
 
 def _tune_sqlite(connection: Any, _: object) -> None:
     # With these a commit survives the death of the process at once, and a power cut never corrupts the file.
-    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON", "cache_size=-8000"):
+    safety = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON")
+    for pragma in (*safety, "cache_size=-8000", "wal_autocheckpoint=8000"):
         connection.execute(f"PRAGMA {pragma}")

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.store.database import Database, now
+from synapse_decisions.store.database import Database, insert_many, now
 from synapse_decisions.store.entries import MAX_PROSE, Circumstances, Entry, Outcome, check_label
 from synapse_decisions.store.history import NO_OUTCOME
 from synapse_decisions.store.privacy import decision_without_text
@@ -20,7 +20,7 @@ def append_decisions(
     shared = structs.asdict(circumstances) | {"recorded_at": now()}
     rows = [shared | {"id": each.id, "decision": decision_without_text(each).to_json()} for each in sealed]
     if rows:
-        connection.execute(decisions.insert(), rows)
+        insert_many(connection, decisions.insert(), rows)
 
 
 def unrecorded(connection: sa.Connection, given: Sequence[Decision]) -> list[Decision]:

@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import StoreError
 from synapse_decisions.core.ledger import Spend
-from synapse_decisions.store.database import Database, now
+from synapse_decisions.store.database import Database, insert_many, now
 from synapse_decisions.store.entries import Circumstances
 from synapse_decisions.store.history import decode_decision, find_id
 from synapse_decisions.store.log import append_decisions
@@ -186,7 +186,7 @@ class Attempt:
         made = [row.decision for row in rows if row.decision is not None and not row.carried]
         with self._write(seconds=self.run.seconds + seconds) as connection:
             append_decisions(connection, made, circumstances)
-            connection.execute(self._upsert, values)
+            insert_many(connection, self._upsert, values)
 
     def finish(self, seconds: float, pace: object) -> None:
         with self._write(state="finished", seconds=self.run.seconds + seconds, pace=pace and _json(pace)):
