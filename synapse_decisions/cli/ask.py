@@ -6,6 +6,8 @@ import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
 from synapse_decisions.cli.options import INPUT_FILE, Deciding, deciding_options, exit_status, read_text
+from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
+from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content, parse_json
@@ -32,6 +34,8 @@ from synapse_decisions.inputs.questions import load_questions
 @click.option("--claim-scope", metavar="ID", help="Where the questions came from. Default: --scope.")
 @click.option("--show-hypotheses", is_flag=True, help="Show the statements that the local model tested.")
 @click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
+@recording_options
+@policy_options
 @deciding_options
 def command(
     deciding: Deciding,
@@ -42,6 +46,8 @@ def command(
     claim_scope: str | None,
     show_hypotheses: bool,
     dry_run: bool,
+    recording: Recording,
+    policy: PolicyOptions,
 ) -> int:
     """Answer yes/no (noul), choice and score questions about one text or JSON value; or abstain."""
     if len(texts) + len(files) != 1:
@@ -56,9 +62,13 @@ def command(
         if dry_run:
             echo_plans(port.plan(request), as_json=deciding.as_json)
             return 0
-        [decision] = port.decide_together([request])
+        judge = policy.judge(questions, port.policy)
+        with recording.open("ask") as record:
+            [decision] = port.decide_together([request])
+            record([decision])
     if deciding.as_json:
-        echo_json(decision)
+        echo_json(with_verdict(decision, judge))
     else:
         echo_decision(decision, show_hypotheses=show_hypotheses)
-    return exit_status([decision])
+        echo_verdict(decision, judge)
+    return exit_status([decision]) or policy.status([judge.verdict(decision)] if judge else [])
