@@ -31,13 +31,9 @@ def is_blank(value: object) -> bool:
 
 
 def texts_in(value: object) -> Iterator[str]:
-    """Every key and value of some JSON, as text."""
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            yield key
-            yield from texts_in(item)
-    elif isinstance(value, list | tuple):
-        for item in value:
+    """Every value inside some JSON, as text."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
             yield from texts_in(item)
     elif value is not None:
         yield str(value)

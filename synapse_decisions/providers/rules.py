@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS
 from synapse_decisions.core.questions import Choice, Noul, Question, Relation
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import texts_in
 from synapse_decisions.providers.base import Plan, Profile, Reply
 
 VERSION = 1
@@ -51,7 +53,7 @@ class RulesProvider:
 
     async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
         started = time.monotonic()
-        clauses = [_words(clause) for text in _texts(request.state) for clause in _CLAUSE_END.split(text)]
+        clauses = [_words(clause) for text in texts_in(request.state) for clause in _CLAUSE_END.split(text)]
         readings = {name: _read(question, clauses) for name, question in request.questions.items()}
         return Reply(readings, Usage(calls=1, latency_ms=(time.monotonic() - started) * 1000))
 
@@ -118,16 +120,8 @@ def _best(options: Iterable[tuple[str, object]], clauses: list[_Words]) -> str |
     return best[0] if len(best) == 1 else None
 
 
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
-    elif value is not None:
-        yield str(value)
-
-
 def _words(text: str) -> _Words:
-    terms = set(map(_term, _WORD.findall(text.casefold())))
+    terms = set(map(_term, _WORD.findall(unicodedata.normalize("NFKC", text).casefold())))
     return _Words(frozenset(terms - {"", _NOT}), _NOT in terms)
 
 
@@ -136,7 +130,7 @@ _remembered_words = lru_cache(maxsize=1024)(_words)
 
 def _asked(description: object) -> _Words:
     """The words of part of a question, which a bulk run repeats for every row."""
-    return _remembered_words(" ".join(_texts(description)))
+    return _remembered_words(" ".join(texts_in(description)))
 
 
 @lru_cache(maxsize=65536)
