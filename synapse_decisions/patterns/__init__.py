@@ -1,0 +1,1 @@
+"""The playground: worked rulesets, run through the production evaluator and port."""

@@ -1,0 +1,6 @@
+schema: synapse.binding/1
+id: local
+version: 1.0.0
+targets:
+  - {provider: local, max_attempts: 8, timeout_ms: 60000}
+total: {max_attempts: 8, timeout_ms: 60000}

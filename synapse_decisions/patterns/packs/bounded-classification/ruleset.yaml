@@ -1,0 +1,33 @@
+schema: synapse.ruleset/1
+id: bounded-classification
+version: 1.0.0
+purpose: feedback-labelling
+input_schema:
+  type: object
+  additionalProperties: false
+  required: [text]
+  properties:
+    text: {type: string, minLength: 1, maxLength: 8000}
+    allowed_options:
+      type: array
+      minItems: 1
+      maxItems: 20
+      items: {type: string, minLength: 1, maxLength: 200}
+evaluations:
+  - alias: label
+    definition: definitions/label.yaml@sha256:a51e09c50ffc9dec5b516177614f75d23c237339e643f60a984d31fd828fb99f
+    acceptance: {threshold: 0.8}
+rules:
+  - when: {label: [bug, feature, praise]}
+    route: allow
+    reason: labelled
+    select: {answer: label}
+  - when: {label: other}
+    route: review
+    reason: no-label-fits
+gates:
+  - kind: candidates
+    allowed_in: /allowed_options
+    if_present: /allowed_options
+    reason: option-not-allowed
+action: apply-label

@@ -1,0 +1,16 @@
+schema: synapse.definition/1
+id: area
+version: 1.0.0
+question:
+  type: choice
+  instructions: What is the message about?
+  criteria:
+    billing: A charge or a payment
+    delivery: The delivery of a parcel
+    other: null
+input_schema:
+  type: object
+  additionalProperties: false
+  required: [request]
+  properties:
+    request: {type: string, minLength: 1, maxLength: 8000}

@@ -1,0 +1,114 @@
+"""`Playground`: packs on recorded answers or on a local model. It calls nothing hosted."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Self
+
+import msgspec
+
+from synapse_decisions.config.schema import HostedEntry
+from synapse_decisions.core.errors import ConsentError, InputError
+from synapse_decisions.patterns.packs import SCOPE, Catalogue, Fixture, Pack
+from synapse_decisions.patterns.receipt import PatternReceipt
+from synapse_decisions.rulesets.api import Rulesets
+from synapse_decisions.rulesets.artifacts import Binding
+from synapse_decisions.rulesets.backends import Backends
+from synapse_decisions.rulesets.invocation import Invocation
+from synapse_decisions.rulesets.pins import Pinned, pinned
+
+OWN_SUBJECT = "own-input"
+
+
+def rebound(binding: Pinned[Binding], **changes: object) -> Pinned[Binding]:
+    """A new binding, with a digest of its own, whose targets differ as given."""
+    document = msgspec.json.decode(msgspec.json.encode(binding.artifact))
+    targets = [target | changes for target in document["targets"]]
+    if targets == document["targets"]:
+        return binding
+    return pinned(document | {"targets": targets}, Binding, "The binding")
+
+
+def subject_of(fixture: Fixture) -> str | dict[str, str]:
+    return fixture.id if fixture.subject is None else fixture.subject
+
+
+class Playground:
+    """`queue=True` puts what is routed to review in the real review queue."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        queue: bool = False,
+        calibration: str | os.PathLike[str] | None = None,
+        offline: bool = False,
+        workspace: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self.catalogue, self._queue = Catalogue(folder), queue
+        self._open = partial(Backends.open, calibration=calibration, offline=offline, workspace=workspace)
+        self._local: tuple[Backends, Rulesets] | None = None
+
+    def run(
+        self, pack: str, fixture: str | None = None, *, provider: str | None = None, input: Any = None
+    ) -> PatternReceipt:
+        """Replay a fixture's answers; or, with a local `provider`, judge a fixture or your own `input`."""
+        found = self.catalogue.runnable(pack)
+        if input is not None and (provider is None or fixture is not None):
+            raise InputError("Your own input needs a local provider, such as `local`, and no fixture.")
+        if provider is None:
+            return self._replay(found, found.fixture(fixture))
+        chosen = found.fixture(fixture) if input is None else None
+        invocation = Invocation(
+            workflow=found.workflow,
+            binding=rebound(found.binding("local"), provider=provider),
+            input=chosen.input if chosen else input,
+            subject=subject_of(chosen) if chosen else OWN_SUBJECT,
+        )
+        return PatternReceipt.of(found, chosen, "local", self._locally(provider).run(invocation), 0)
+
+    def run_all(self, *, provider: str | None = None) -> Iterator[PatternReceipt]:
+        """Every fixture of every available pack. A model gets those whose route follows from their text."""
+        for pack in self.catalogue.packs:
+            for fixture in pack.fixtures if pack.available else ():
+                if provider is None or fixture.kind != "boundary":
+                    yield self.run(pack.reference, fixture.id, provider=provider)
+
+    def _replay(self, pack: Pack, fixture: Fixture) -> PatternReceipt:
+        from synapse_decisions.patterns.recorded import MODEL, ORIGIN, Recording
+
+        binding, recording = pack.binding("recorded"), Recording(fixture.recorded)
+        target = binding.artifact.targets[0]
+        invocation = Invocation(
+            workflow=pack.workflow,
+            binding=binding,
+            input=fixture.input,
+            subject=subject_of(fixture),
+            scope=SCOPE,
+            projections=[pack.projection(target, MODEL, ORIGIN)],
+        )
+        with Rulesets(recording.backends(target.provider), queue=self._queue) as rulesets:
+            result = rulesets.run(invocation)
+        return PatternReceipt.of(pack, fixture, "recorded", result, len(recording.requests))
+
+    def _locally(self, provider: str) -> Rulesets:
+        if self._local is None:
+            opened = self._open()
+            self._local = opened, Rulesets(opened, queue=self._queue)
+        backends, rulesets = self._local
+        if isinstance(backends.config.entry(provider), HostedEntry):
+            raise ConsentError(
+                f"{provider!r} is hosted, and the playground runs only on this machine. "
+                "Use `local`, or see `patterns live-plan`."
+            )
+        return rulesets
+
+    def close(self) -> None:
+        if self._local:
+            self._local[1].close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

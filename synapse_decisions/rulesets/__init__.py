@@ -1,0 +1,1 @@
+"""Governed rulesets: evidence from the port, routes from policy, and no action."""

@@ -1,0 +1,66 @@
+"""A binding's limits on attempts and time, as one invocation uses them up."""
+
+import time
+
+from msgspec import structs
+
+from synapse_decisions.core.answers import Decision, Usage
+from synapse_decisions.core.ledger import Ledger
+from synapse_decisions.core.request import Request
+from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.providers.base import CallFailed
+from synapse_decisions.rulesets.artifacts import Binding
+
+
+class _Attempts(Ledger):
+    """Holds the port's retries to the attempts that are left, and each to the caller's ledger as well."""
+
+    def __init__(self, max_calls: int, outer: Ledger) -> None:
+        super().__init__(max_calls=max_calls)
+        self._outer = outer
+
+    def reserve(self, estimate: Usage) -> str | None:
+        if refusal := super().reserve(estimate):
+            return refusal
+        if refusal := self._outer.reserve(estimate):
+            super().settle(estimate, Usage())
+        return refusal
+
+    def settle(self, estimate: Usage, used: Usage) -> None:
+        super().settle(estimate, used)
+        self._outer.settle(estimate, used)
+
+
+class Budget:
+    """Time is what the port reports, which leaves out loading a model. A `deadline` is on the wall clock."""
+
+    def __init__(self, binding: Binding, ledger: Ledger, deadline: float | None) -> None:
+        self._binding, self._ledger, self._deadline = binding, ledger, deadline
+        self._used = [Usage() for _ in binding.targets]
+        self.reservations = 0
+
+    @property
+    def usage(self) -> Usage:
+        total = sum(self._used, Usage())
+        return structs.replace(total, latency_ms=round(total.latency_ms, 1))
+
+    def decide(self, target: int, port: DecisionPort, request: Request) -> Decision:
+        """One operation within what is left, or `CallFailed` if nothing is."""
+        limits = ((self._binding.targets[target], self._used[target]), (self._binding.total, self.usage))
+        attempts = min(limit.max_attempts - used.calls for limit, used in limits)
+        left_ms = min(limit.timeout_ms - used.latency_ms for limit, used in limits)
+        if self._deadline is not None:
+            left_ms = min(left_ms, (self._deadline - time.monotonic()) * 1000)
+        if attempts < 1:
+            raise CallFailed("budget_exhausted", "The binding's max_attempts are used up.")
+        if left_ms < 1:
+            raise CallFailed("timeout", "The time that this invocation may take is used up.")
+        admitted = _Attempts(attempts, self._ledger)
+        future = port.using(ledger=admitted).submit(structs.replace(request, timeout_ms=int(left_ms)))
+        try:
+            decision = future.result()
+        finally:
+            future.cancel()
+        self._used[target] += decision.usage
+        self.reservations += admitted.spent.calls
+        return decision

@@ -1,0 +1,66 @@
+"""Which fields of a state a target may see. `core.projection` does the cutting, behind the port."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from synapse_decisions.rulesets.artifacts import Projection
+from synapse_decisions.rulesets.pointers import lookup, pointer_to, within
+from synapse_decisions.rulesets.workflow import Item
+
+
+class Denied(Exception):
+    """The invocation ends in a deny, before any call."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.reason, self.detail = reason, detail
+
+
+class Destination(Struct, frozen=True):
+    provider: str
+    model: str
+    origin: str
+    region: str | None
+    purpose: str
+
+
+def policy_for(destination: Destination, policies: Sequence[Projection]) -> Projection:
+    if not policies:
+        raise Denied(
+            "projection-policy-missing",
+            f"{destination.provider!r} is hosted, and no projection policy says what may leave.",
+        )
+    closest = min(policies, key=lambda policy: len(_differences(policy, destination)))
+    if differences := _differences(closest, destination):
+        raise Denied("projection-mismatch", f"No projection policy matches: {'; '.join(differences)}.")
+    return closest
+
+
+def _differences(policy: Projection, destination: Destination) -> list[str]:
+    return [
+        f"the policy's {name} is {stated!r}, and this call's is {actual!r}"
+        for name in Destination.__struct_fields__
+        if (stated := getattr(policy, name)) != (actual := getattr(destination, name))
+    ]
+
+
+def visible_fields(item: Item, state: Mapping[str, Any], policy: Projection | None) -> tuple[str, ...]:
+    """Pointers into the state. With no policy the target is local, and sees all that the question reads."""
+    fields: list[str] = []
+    for name in state:
+        source, own = item.sources[name], pointer_to(name)
+        if policy is None or any(within(source, allowed) for allowed in policy.fields):
+            fields.append(own)
+            continue
+        parts = [own + allowed.removeprefix(source) for allowed in policy.fields if within(allowed, source)]
+        fields += (parts := [part for part in parts if lookup(state, part) is not None])
+        if not parts and name in item.definition.artifact.input_schema.get("required", ()):
+            raise Denied(
+                "projection-field-denied",
+                f"{item.evaluation.alias!r} needs {source}, which the projection policy does not list.",
+            )
+    if policy and not fields:
+        raise Denied("projection-field-denied", f"No field of {item.evaluation.alias!r} may leave.")
+    return tuple(fields)

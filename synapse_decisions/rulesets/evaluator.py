@@ -1,0 +1,182 @@
+"""One invocation's way: input, subject, egress, the port, rules, then gates. It executes nothing."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import structs
+
+from synapse_decisions.core.acceptance import Acceptance
+from synapse_decisions.core.answers import JUDGED_REASONS, Decision
+from synapse_decisions.core.errors import ConfigError
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.ledger import Ledger
+from synapse_decisions.core.projection import select
+from synapse_decisions.core.request import Request
+from synapse_decisions.providers.base import CallFailed
+from synapse_decisions.rulesets.artifacts import Projection, Target
+from synapse_decisions.rulesets.backends import Backends, origin_of
+from synapse_decisions.rulesets.budget import Budget
+from synapse_decisions.rulesets.egress import Denied, Destination, policy_for, visible_fields
+from synapse_decisions.rulesets.invocation import Invocation
+from synapse_decisions.rulesets.pointers import pointer_to, within
+from synapse_decisions.rulesets.results import Action, Evaluated, Finding, RulesetResult, Ruling
+from synapse_decisions.rulesets.routing import apply_gates, holds, propose, strictest
+from synapse_decisions.store.privacy import decision_without_text
+
+
+class Evaluator:
+    """Use it once. `batch=False` makes each question its own call; `deadline` is on `time.monotonic`."""
+
+    def __init__(
+        self,
+        invocation: Invocation,
+        backends: Backends,
+        *,
+        ledger: Ledger | None = None,
+        batch: bool = True,
+        deadline: float | None = None,
+    ) -> None:
+        self._invocation, self._backends, self._batch = invocation, backends, batch
+        self._items, self._ruleset = invocation.workflow.items, invocation.workflow.ruleset
+        self._targets = invocation.binding.artifact.targets
+        self._ledger = ledger or Ledger()
+        self._budget = Budget(invocation.binding.artifact, self._ledger, deadline)
+        self._states = invocation.workflow.states(invocation.input)
+        self._requests: dict[tuple[int, str], Request] = {}
+        self._findings: dict[str, Finding] = {}
+        self._decisions: list[Decision] = []
+
+    def evaluate(self) -> RulesetResult:
+        try:
+            self._prepare()
+        except Denied as denial:
+            return self._result(Ruling("deny", denial.reason, denial.detail), None)
+        while len(self._findings) < len(self._items):
+            self._ask_what_is_ready()
+        findings = {alias: self._findings[alias] for alias in self._items}
+        proposed = propose(self._ruleset, findings, self._invocation.input)
+        ruling, checks = apply_gates(self._ruleset, proposed, self._invocation.input)
+        if breach := self._ledger.breach:
+            over = Ruling("review", "budget-breached", f"Reported usage passed the ceiling of {breach}.")
+            ruling = strictest([over, ruling])
+        decisions = tuple(map(decision_without_text, self._decisions))
+        return self._result(
+            ruling, Evaluated(evaluations=findings, proposed=proposed, gates=checks, decisions=decisions)
+        )
+
+    def projected_input(self) -> dict[str, Any]:
+        """What the questions were shown of the input, by pointer."""
+        shown = {}
+        for (_, alias), request in self._requests.items():
+            sources = self._items[alias].sources if self._findings[alias].status != "skipped" else {}
+            for name, source in sources.items():
+                for field in request.fields or ():
+                    if within(field, own := pointer_to(name)):
+                        shown[source + field.removeprefix(own)] = select(request.state, field)
+        return shown
+
+    def _result(self, ruling: Ruling, evaluated: Evaluated | None) -> RulesetResult:
+        return RulesetResult(
+            invocation=self._invocation.id,
+            subject=self._invocation.single_subject,
+            route=ruling.route,
+            reason=ruling.reason,
+            detail=ruling.detail,
+            selected=ruling.selected,
+            action=Action(None if ruling.route == "deny" else self._ruleset.action),
+            result=evaluated,
+            usage=self._budget.usage,
+            reservations=self._budget.reservations,
+            breach=self._ledger.breach,
+            pins=self._invocation.pins,
+        )
+
+    def _prepare(self) -> None:
+        """Plan every request that might be made, so that nothing is sent unless all of it may be."""
+        if self._invocation.single_subject is None:
+            raise Denied(
+                "multi-subject-batch-rejected", "Every evaluation must name the same, non-empty subject."
+            )
+        for index, target in enumerate(self._targets):
+            policy = self._policy(target)
+            for alias, state in self._states.items():
+                if target.serves(alias):
+                    item = self._items[alias]
+                    fields = visible_fields(item, state, policy) or None
+                    request = Request(state, {alias: item.question}, self._invocation.scope, fields=fields)
+                    self._requests[index, alias] = request
+        for (index, _), request in self._requests.items():
+            self._backends.port(self._targets[index].provider).plan(request)
+
+    def _policy(self, target: Target) -> Projection | None:
+        if (entry := self._backends.hosted_entry(target.provider)) is None:
+            return None
+        origin = origin_of(target.provider, entry)
+        destination = Destination(target.provider, entry.model, origin, target.region, self._ruleset.purpose)
+        policy = policy_for(destination, self._invocation.projections)
+        if target.credential and self._invocation.credentials.get(target.credential) != entry.key_env:
+            raise ConfigError(
+                f"The binding's credential {target.credential!r} is not that of {target.provider!r}. In "
+                "`credentials`, map it to the variable that the provider's key_env names."
+            )
+        return policy
+
+    def _ask_what_is_ready(self) -> None:
+        due = []
+        for alias, item in self._items.items():
+            if alias not in self._findings and item.evaluation.when.keys() <= self._findings.keys():
+                if alias in self._states and holds(item.evaluation.when, self._findings):
+                    due.append(alias)
+                else:
+                    self._findings[alias] = Finding(status="skipped", acceptance=self._bars(alias))
+        for index, target in enumerate(self._targets):
+            batches = defaultdict(list)
+            for alias in filter(target.serves, due):
+                request = self._requests[index, alias]
+                batches[digest([request.state, request.fields]) if self._batch else alias].append(alias)
+            for aliases in batches.values():
+                self._findings |= self._ask(index, aliases)
+            due = [alias for alias in due if _unjudged(self._findings.get(alias))]
+
+    def _ask(self, target: int, aliases: list[str]) -> Mapping[str, Finding]:
+        questions = {alias: self._items[alias].question for alias in aliases}
+        request = structs.replace(self._requests[target, aliases[0]], questions=questions)
+        port = self._backends.port(self._targets[target].provider)
+        try:
+            decision = self._budget.decide(target, port, request)
+        except CallFailed as spent:
+            return {
+                alias: Finding(
+                    status="unaccepted",
+                    acceptance=self._bars(alias),
+                    reason=spent.reason,
+                    detail=spent.detail,
+                )
+                for alias in aliases
+            }
+        self._decisions.append(decision)
+        return {alias: self._finding(alias, decision) for alias in aliases}
+
+    def _finding(self, alias: str, decision: Decision) -> Finding:
+        answer = decision.answers[alias]
+        reason, detail = answer.reason, answer.detail
+        if reason is None and answer.probabilities is None:
+            reason, detail = "no_probabilities", "A ruleset accepts no answer that lacks its probabilities."
+        return Finding(
+            status="unaccepted" if reason else "accepted",
+            value=None if reason else answer.value,
+            probabilities=answer.probabilities,
+            acceptance=self._bars(alias),
+            reason=reason,
+            detail=detail,
+            decision=decision.id,
+        )
+
+    def _bars(self, alias: str) -> Acceptance:
+        question = self._items[alias].question
+        return Acceptance(question.threshold, getattr(question, "max_dispersion", None))
+
+
+def _unjudged(finding: Finding | None) -> bool:
+    return finding is None or (finding.reason is not None and finding.reason not in JUDGED_REASONS)

@@ -1,0 +1,163 @@
+"""A ruleset with its definitions, checked against each other once, when they are loaded."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec import structs
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.question_format import parse_question
+from synapse_decisions.core.questions import Question
+from synapse_decisions.core.values import check_json
+from synapse_decisions.inputs.questions import load_document
+from synapse_decisions.rulesets.artifacts import (
+    ArgumentsGate,
+    Conditions,
+    Definition,
+    Evaluation,
+    Ruleset,
+    Value,
+)
+from synapse_decisions.rulesets.pins import Pinned, follow, locate, pinned
+from synapse_decisions.rulesets.pointers import lookup, pointer_to, within
+from synapse_decisions.rulesets.schemas import check_schema, violation
+
+
+def as_key(value: Value) -> str:
+    """A value as it is keyed in `probabilities`."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def keys_of(wanted: Value | tuple[Value, ...]) -> set[str]:
+    return set(map(as_key, wanted if isinstance(wanted, tuple) else [wanted]))
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One evaluation, ready to ask."""
+
+    evaluation: Evaluation
+    definition: Pinned[Definition]
+    question: Question
+    """With the ruleset's acceptance in place of its own."""
+    sources: Mapping[str, str]
+    """A pointer into the input for each field of the definition."""
+
+    def state(self, given: object) -> dict[str, Any] | None:
+        """What the question reads of the input, or None if it is optional and its field is absent."""
+        if self.evaluation.if_present and lookup(given, self.evaluation.if_present) is None:
+            return None
+        found = {name: lookup(given, pointer) for name, pointer in self.sources.items()}
+        return {name: value for name, value in found.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Workflow:
+    pinned: Pinned[Ruleset]
+    items: Mapping[str, Item]
+
+    @property
+    def ruleset(self) -> Ruleset:
+        return self.pinned.artifact
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A ruleset file, whose definitions must be pinned."""
+        return cls._build(pinned(load_document(path), Ruleset, str(path)), Path(path))
+
+    @classmethod
+    def follow(cls, reference: str, holder: Path) -> Self:
+        return cls._build(follow(reference, holder, Ruleset), locate(reference, holder))
+
+    @classmethod
+    def _build(cls, loaded: Pinned[Ruleset], path: Path) -> Self:
+        ruleset = loaded.artifact
+        check_schema(ruleset.input_schema, f"{path}: input_schema")
+        definitions = {ref: _definition(ref, path) for ref in {e.definition for e in ruleset.evaluations}}
+        items: dict[str, Item] = {}
+        for evaluation in ruleset.evaluations:
+            what = f"{path}, evaluation {evaluation.alias!r}"
+            if evaluation.alias in items:
+                raise InputError(f"{what}: the alias is used twice. Rename one.")
+            _check_conditions(evaluation.when, items, what)
+            items[evaluation.alias] = item = _item(evaluation, definitions[evaluation.definition], what)
+            needed = [*item.definition.artifact.input_schema.get("required", ()), *evaluation.inputs]
+            _check_pointers([*map(item.sources.get, needed), evaluation.if_present], ruleset, what)
+        for rule in ruleset.rules:
+            what = f"{path}, rule {rule.reason!r}"
+            _check_conditions(rule.when, items, what)
+            _check_pointers([rule.select.input if rule.select else None], ruleset, what)
+            if rule.select and rule.select.answer and rule.select.answer not in rule.when:
+                raise InputError(f"{what}: it selects {rule.select.answer!r}, so `when` must name that too.")
+        for gate in ruleset.gates:
+            what = f"{path}, gate {gate.reason!r}"
+            fields = ("if_present", "input", "name", "allowed_in", "cited", "known_in")
+            _check_pointers([getattr(gate, field, None) for field in fields], ruleset, what)
+            for name, schema in gate.schemas.items() if isinstance(gate, ArgumentsGate) else ():
+                check_schema(schema, f"{what}: the schema of {name!r}")
+        return cls(loaded, items)
+
+    def states(self, given: object) -> dict[str, dict[str, Any]]:
+        """The state of each evaluation that may be asked, once the input has passed every schema."""
+        check_json(given, "The input")
+        if fault := violation(self.ruleset.input_schema, given):
+            raise InputError(f"The input does not fit the ruleset {self.ruleset.id!r}: {fault}.")
+        states = {}
+        for alias, item in self.items.items():
+            if (state := item.state(given)) is not None:
+                definition = item.definition.artifact
+                if fault := violation(definition.input_schema, state):
+                    raise InputError(f"The input does not fit the definition {definition.id!r}: {fault}.")
+                states[alias] = state
+        return states
+
+
+def _definition(reference: str, holder: Path) -> Pinned[Definition]:
+    definition = follow(reference, holder, Definition)
+    check_schema(definition.artifact.input_schema, f"{locate(reference, holder)}: input_schema")
+    return definition
+
+
+def _item(evaluation: Evaluation, definition: Pinned[Definition], what: str) -> Item:
+    fields = definition.artifact.input_schema["properties"]
+    if unknown := [name for name in evaluation.inputs if name not in fields]:
+        raise InputError(f"{what}: its definition has no field {unknown[0]!r}. It has: {', '.join(fields)}.")
+    bars = {name: bar for name, bar in structs.asdict(evaluation.acceptance).items() if bar is not None}
+    question = parse_question(definition.artifact.question | bars, f"{what}: the question")
+    sources = {name: evaluation.inputs.get(name, pointer_to(name)) for name in fields}
+    return Item(evaluation, definition, question, sources)
+
+
+def _check_conditions(conditions: Conditions, earlier: Mapping[str, Item], what: str) -> None:
+    for alias, wanted in conditions.items():
+        if alias not in earlier:
+            raise InputError(f"{what}: `when` names {alias!r}, which is not an evaluation listed before it.")
+        keys = earlier[alias].question.keys
+        if unknown := sorted(keys_of(wanted) - set(keys)):
+            raise InputError(f"{what}: {alias!r} is never {unknown[0]!r}. Use one of: {', '.join(keys)}.")
+
+
+def _check_pointers(pointers: Iterable[str | None], ruleset: Ruleset, what: str) -> None:
+    """A mistyped `if_present` would otherwise switch its gate off."""
+    for pointer in filter(None, pointers):
+        if not _declared(pointer, ruleset.input_schema):
+            raise InputError(
+                f"{what}: the ruleset's input_schema has no field {pointer}. Check its spelling."
+            )
+
+
+def _declared(pointer: str, schema: Any) -> bool:
+    if not pointer or not isinstance(schema, dict):
+        return True
+    if schema.get("additionalProperties") is False:
+        return any(
+            within(pointer, step := pointer_to(name)) and _declared(pointer.removeprefix(step), child)
+            for name, child in schema.get("properties", {}).items()
+        )
+    if schema.get("type") == "array":
+        index = pointer.split("/")[1]
+        return index.isdecimal() and _declared(pointer.removeprefix(f"/{index}"), schema.get("items"))
+    return True
