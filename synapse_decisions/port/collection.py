@@ -108,7 +108,7 @@ _SHELVES: WeakKeyDictionary[Provider, _Shelf] = WeakKeyDictionary()
 
 
 class Indexer:
-    """Makes corpora and query vectors with a route's embedding model. Without one, search is by words alone."""
+    """Makes corpora and query vectors with a route's embedding model. Without one, only words count."""
 
     def __init__(self, route: Route, embedder: Embedder | None, sha256: str | None) -> None:
         self._embedder, self._sha256 = embedder, sha256
@@ -171,31 +171,29 @@ class Indexer:
         async def work() -> None:
             for start in starts:
                 part = distinct[start : start + TEXTS_PER_CALL]
-                vectors.update(
-                    zip(part, (await self._embed(part, bulk=True)).astype(np.float16), strict=True)
-                )
+                vectors.update(zip(part, (await self._embed(part)).astype(np.float16), strict=True))
                 advance(sum(map(len, part)) / total)
 
         await all_of([work() for _ in range(CALLS_AT_ONCE)])
         return np.stack([vectors[text] for text in texts])
 
-    async def vectors(self, queries: Sequence[str], *, bulk: bool) -> Sequence[NDArray[np.float32] | None]:
-        return list(await self._embed(queries, bulk=bulk)) if self._embedder else [None] * len(queries)
+    async def vectors(self, queries: Sequence[str]) -> Sequence[NDArray[np.float32] | None]:
+        return list(await self._embed(queries)) if self._embedder else [None] * len(queries)
 
-    async def _embed(self, texts: Sequence[str], *, bulk: bool) -> NDArray[np.float32]:
+    async def _embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A text that is past the embedding model's bounds gets the mean of its halves."""
         assert self._embedder
         try:
-            rows = await self._embedder.embed(texts, timeout_s=MAX_CALL_MS / 1000, bulk=bulk)
+            rows = await self._embedder.embed(texts, timeout_s=MAX_CALL_MS / 1000, bulk=True)
             return np.array(rows, np.float32)
         except CallFailed as failure:
             if failure.reason != "input_too_long":
                 raise
         if len(texts) > 1:
             parts = (texts[: len(texts) // 2], texts[len(texts) // 2 :])
-            return np.concatenate([await self._embed(part, bulk=bulk) for part in parts])
+            return np.concatenate([await self._embed(part) for part in parts])
         middle = len(texts[0]) // 2
-        total = (await self._embed([texts[0][:middle], texts[0][middle:]], bulk=bulk)).sum(axis=0)
+        total = (await self._embed([texts[0][:middle], texts[0][middle:]])).sum(axis=0)
         return np.array([total / np.linalg.norm(total)], np.float32)
 
 
