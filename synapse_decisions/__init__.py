@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from synapse_decisions.core.verdicts import Judge as Judge
     from synapse_decisions.core.verdicts import Policy as Policy
     from synapse_decisions.core.verdicts import Rule as Rule
+    from synapse_decisions.documents.api import read_files as read_files
+    from synapse_decisions.documents.api import verify as verify
+    from synapse_decisions.documents.formats import read_document as read_document
     from synapse_decisions.evaluation.api import evaluate as evaluate
     from synapse_decisions.evaluation.labelled import load_labelled as load_labelled
     from synapse_decisions.fitting.api import calibrate as calibrate
@@ -31,13 +34,19 @@ if TYPE_CHECKING:
     from synapse_decisions.inputs.questions import load_questions as load_questions
     from synapse_decisions.models.calibrations import load_fit as load_fit
     from synapse_decisions.models.calibrations import save_fit as save_fit
+    from synapse_decisions.patterns.playground import Playground as Playground
     from synapse_decisions.port.api import DecisionPort as DecisionPort
+    from synapse_decisions.rulesets.api import Rulesets as Rulesets
+    from synapse_decisions.rulesets.invocation import Invocation as Invocation
+    from synapse_decisions.rulesets.invocation import load_request as load_request
+    from synapse_decisions.rulesets.results import RulesetResult as RulesetResult
     from synapse_decisions.runs.api import Runs as Runs
     from synapse_decisions.runs.cluster import RayEngine as RayEngine
     from synapse_decisions.runs.job import Job as Job
     from synapse_decisions.runs.run import Run as Run
     from synapse_decisions.runs.setup import RunOptions as RunOptions
     from synapse_decisions.store.api import Store as Store
+    from synapse_decisions.store.reviews import Reviews as Reviews
 
 _EXPORTS = {
     "core.answers": ["Answer", "Decision"],
@@ -53,6 +62,8 @@ _EXPORTS = {
     "core.ledger": ["Ledger"],
     "core.questions": ["Choice", "Noul", "Score"],
     "core.request": ["Request"],
+    "documents.api": ["read_files", "verify"],
+    "documents.formats": ["read_document"],
     "evaluation.api": ["evaluate"],
     "evaluation.labelled": ["load_labelled"],
     "inputs.questions": ["load_questions"],
@@ -66,6 +77,11 @@ _EXPORTS = {
     "inputs.policy": ["load_policy"],
     "fitting.api": ["calibrate"],
     "models.calibrations": ["load_fit", "save_fit"],
+    "rulesets.api": ["Rulesets"],
+    "rulesets.invocation": ["Invocation", "load_request"],
+    "rulesets.results": ["RulesetResult"],
+    "store.reviews": ["Reviews"],
+    "patterns.playground": ["Playground"],
     "port.api": ["DecisionPort"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

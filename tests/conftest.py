@@ -17,7 +17,7 @@ from synapse_decisions.models.manifest import read_manifest
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-pytest_plugins = ["hosted_server"]
+pytest_plugins = ["hosted_server", "workflows"]
 
 USER_HOME = Environment.read().home
 

@@ -5,7 +5,14 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
-from synapse_decisions.cli.options import INPUT_FILE, Deciding, deciding_options, exit_status, read_text
+from synapse_decisions.cli.options import (
+    INPUT_FILE,
+    Deciding,
+    deciding_options,
+    exit_status,
+    long_option,
+    read_text,
+)
 from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
 from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json
@@ -34,6 +41,7 @@ from synapse_decisions.inputs.questions import load_questions
 @click.option("--claim-scope", metavar="ID", help="Where the questions came from. Default: --scope.")
 @click.option("--show-hypotheses", is_flag=True, help="Show the statements that the local model tested.")
 @click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
+@long_option
 @recording_options
 @policy_options
 @deciding_options
@@ -46,6 +54,7 @@ def command(
     claim_scope: str | None,
     show_hypotheses: bool,
     dry_run: bool,
+    long: bool | None,
     recording: Recording,
     policy: PolicyOptions,
 ) -> int:
@@ -57,7 +66,7 @@ def command(
     text = texts[0] if texts else read_text(files[0])
     structured = project is not None or any(path.suffix.lower() == ".json" for path in files)
     state: Content = parse_json(text, str(files[0]) if files else "The state") if structured else text
-    request = Request(state, questions, deciding.scope, claim_scope, fields)
+    request = Request(state, questions, deciding.scope, claim_scope, fields, long=bool(long))
     with deciding.open() as port:
         if dry_run:
             echo_plans(port.plan(request), as_json=deciding.as_json)

@@ -5,7 +5,14 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
-from synapse_decisions.cli.options import INPUT_FILE, Deciding, deciding_options, exit_status, read_text
+from synapse_decisions.cli.options import (
+    INPUT_FILE,
+    Deciding,
+    deciding_options,
+    exit_status,
+    long_option,
+    read_text,
+)
 from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
 from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json
@@ -30,6 +37,7 @@ class SourcesInOrder(click.Command):
 @click.option("--claim-scope", metavar="ID", help="Where the claim came from. Default: --scope.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="The probability that an answer needs.")
 @click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
+@long_option
 @recording_options
 @policy_options
 @deciding_options
@@ -41,6 +49,7 @@ def command(
     claim_scope: str | None,
     threshold: float | None,
     dry_run: bool,
+    long: bool | None,
     recording: Recording,
     policy: PolicyOptions,
 ) -> int:
@@ -53,7 +62,9 @@ def command(
     if not sources:
         raise click.UsageError("Give a source, with --source or --source-file.")
     requests = [
-        Request.classify(text, claim, scope=deciding.scope, claim_scope=claim_scope, threshold=threshold)
+        Request.classify(
+            text, claim, scope=deciding.scope, claim_scope=claim_scope, threshold=threshold, long=bool(long)
+        )
         for _, text in sources
     ]
     with deciding.open() as port:

@@ -1,26 +1,32 @@
 """The readable view of a decision, and of a plan."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import click
 
+from synapse_decisions.cli.evidence_view import COLOURS, evidence_lines
 from synapse_decisions.cli.terminal import echo_json, one_line, plain
 from synapse_decisions.core.answers import Answer, Decision
 from synapse_decisions.providers.base import Plan
 
 BAR_WIDTH = 20
 MOST_BARS = 10
-_COLOURS = {"supports": "green", "contradicts": "red", "insufficient": "yellow"}
 
 
-def echo_decision(decision: Decision, *, title: str | None = None, show_hypotheses: bool = False) -> None:
+def echo_decision(
+    decision: Decision,
+    *,
+    title: str | None = None,
+    show_hypotheses: bool = False,
+    texts: Mapping[str, str] | None = None,
+) -> None:
     if title:
         click.secho(one_line(title), bold=True)
     for name, answer in decision.answers.items():
         label = "" if answer.type == "relation" and name == "relation" else f"{one_line(name)}: "
         click.echo(label + _headline(answer))
-        for line in _details(answer, show_hypotheses):
+        for line in (*_details(answer, show_hypotheses), *evidence_lines(answer, texts or {})):
             click.echo(f"  {line}")
     for skipped in decision.provenance.skipped:
         click.echo(plain(f"Skipped {skipped.provider}: {skipped.detail}"))
@@ -31,7 +37,7 @@ def _headline(answer: Answer) -> str:
     if answer.status == "abstained":
         return click.style(f"abstained ({answer.reason})", fg="magenta", bold=True)
     text = json.dumps(answer.value) if answer.type == "noul" else _key_name(answer, str(answer.value))
-    return click.style(text, fg=_COLOURS[text] if answer.type == "relation" else "cyan", bold=True)
+    return click.style(text, fg=COLOURS[text] if answer.type == "relation" else "cyan", bold=True)
 
 
 def _key_name(answer: Answer, key: str) -> str:

@@ -28,6 +28,11 @@ from synapse_decisions.port.api import DecisionPort
 @click.option("--provider", "providers", multiple=True, metavar="ALIAS", help="Who answers. Repeatable.")
 @click.option("--decisions", multiple=True, type=FILE, help="Score saved JSONL, with no model. Repeatable.")
 @labelled_options
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Report candidate recall here. Rows then hold a claim, a file and quotes from it.",
+)
 @click.option("--held-out", is_flag=True, help="Score only the held-out families.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Score only the first N rows.")
 @click.option(
@@ -65,6 +70,7 @@ def command(
     decisions: tuple[Path, ...],
     labelled: LabelledOptions,
     calibration: Path | None,
+    folder: Path | None,
     held_out: bool,
     limit: int | None,
     target: float,
@@ -81,6 +87,16 @@ def command(
 
     A row holds a source, a claim and a label; or, with questions, a state and a label.
     """
+    if folder:
+        from synapse_decisions.cli.evidence_view import echo_recall
+        from synapse_decisions.evaluation.recall import candidate_recall
+
+        if decisions or held_out or limit or save_decisions or html:
+            raise click.UsageError("--folder scores the search alone, on every row. Give only --provider.")
+        for alias in providers or (None,):
+            with DecisionPort.open(alias, offline=offline, workspace=workspace) as port:
+                (echo_json if as_json else echo_recall)(candidate_recall(port, file, folder, scope=scope))
+        return 0
     if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
         raise click.BadParameter(
             "Give a name that ends in .html, in a folder that exists.", param_hint="--html"

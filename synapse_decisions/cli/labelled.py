@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from synapse_decisions.cli.options import long_option
+
 if TYPE_CHECKING:
     from synapse_decisions.evaluation.labelled import Labelled
 
@@ -26,6 +28,7 @@ class LabelledOptions:
     family_field: str | None
     sheet: str | None
     encoding: str
+    long: bool | None
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -43,7 +46,13 @@ class LabelledOptions:
             family=self.family_field,
         )
         return load_labelled(
-            path, self.questions, question_id=self.question, fields=fields, scope=scope, **self.reading
+            path,
+            self.questions,
+            question_id=self.question,
+            fields=fields,
+            scope=scope,
+            long=bool(self.long),
+            **self.reading,
         )
 
 
@@ -64,6 +73,7 @@ def labelled_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
     @click.option("--encoding", metavar="NAME", default="utf-8", show_default=True)
+    @long_option
     @wraps(command)
     def wrapper(*arguments: Any, **options: Any) -> Any:
         labelled = LabelledOptions(**{name: options.pop(name) for name in LabelledOptions.__slots__})

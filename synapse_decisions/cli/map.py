@@ -11,7 +11,7 @@ import click
 from msgspec import structs
 
 from synapse_decisions.cli import run_view
-from synapse_decisions.cli.options import NOT_JUDGED, Deciding, deciding_options, read_text
+from synapse_decisions.cli.options import NOT_JUDGED, Deciding, deciding_options, long_option, read_text
 from synapse_decisions.cli.policy import PolicyOptions, echo_warnings, policy_options
 from synapse_decisions.cli.recording import circumstance_options
 from synapse_decisions.inputs.questions import load_questions
@@ -79,6 +79,7 @@ def _names(context: click.Context, parameter: click.Parameter, given: tuple[str,
 @click.option(
     "--ray-address", metavar="HOST:PORT", help="A Ray cluster. Default: a private one on this machine."
 )
+@long_option
 @circumstance_options
 @policy_options
 @deciding_options

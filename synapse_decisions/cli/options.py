@@ -22,6 +22,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 offline_option = click.option(
     "--offline", is_flag=True, help="Download nothing, and call no hosted provider."
 )
+long_option = click.option(
+    "--long", is_flag=True, default=None, help="Read a text that is too long for the model in passages."
+)
 calibration_option = click.option(
     "--calibration",
     metavar="FIT",

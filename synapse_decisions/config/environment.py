@@ -43,7 +43,9 @@ def download_variables() -> dict[str, str]:
         for name, value in os.environ.items()
         if name in _DOWNLOAD_NAMES or name.startswith(_DOWNLOAD_PREFIXES) or name.upper().endswith("_PROXY")
     }
-    return kept | {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_VERBOSITY": "error"}
+    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1", "HF_HUB_VERBOSITY": "error"}
+    # Idle BLAS threads spin, which makes a compile several times slower on a busy machine.
+    return kept | quiet | {"OPENBLAS_NUM_THREADS": "1"}
 
 
 def _path(variable: str) -> Path | None:

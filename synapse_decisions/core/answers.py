@@ -5,11 +5,13 @@ from typing import Any, Literal, NoReturn, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from synapse_decisions.core.evidence import Coverage, Evidence, SentenceVerdict
 from synapse_decisions.core.questions import QuestionType
 
 Reason: TypeAlias = Literal[
     "low_confidence",
     "no_probabilities",
+    "conflicting_evidence",
     "input_too_long",
     "timeout",
     "provider_error",
@@ -22,7 +24,7 @@ Reason: TypeAlias = Literal[
 Execution: TypeAlias = Literal["local", "hosted"]
 Calibration: TypeAlias = Literal["none", "default", "fitted"]
 
-JUDGED_REASONS: frozenset[Reason] = frozenset({"low_confidence", "no_probabilities"})
+JUDGED_REASONS: frozenset[Reason] = frozenset({"low_confidence", "no_probabilities", "conflicting_evidence"})
 """Abstentions that come from reading the text. Any other means that it could not be judged."""
 
 
@@ -57,7 +59,7 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     calibration: Calibration
     confidence: float | None
     confidence_source: Literal["provider_claimed"] | None
-    evidence: tuple[Any, ...]
+    evidence: tuple[Evidence, ...]
     cached: bool
     step: int
     """The index in `provenance.steps` of the provider and model that gave this."""
@@ -70,6 +72,9 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     legend: dict[str, Any] | None = None
     hypotheses: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
+    sentences: tuple[SentenceVerdict, ...] = ()
+    """From a long reading of a claim with several."""
+    coverage: Coverage | None = None
 
     def __bool__(self) -> NoReturn:
         raise TypeError('An answer may be an abstention. Check `status == "answered"`, then read `value`.')
@@ -143,8 +148,8 @@ class Decision(Struct, frozen=True, kw_only=True):
 
     @property
     def judged(self) -> bool:
-        """Whether every question was judged, be it with low confidence."""
-        return all(answer.judged for answer in self.answers.values())
+        """Whether every question was judged, be it with low confidence, and every file was read."""
+        return all(a.judged and not (a.coverage and a.coverage.unread) for a in self.answers.values())
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()

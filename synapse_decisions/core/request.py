@@ -24,7 +24,7 @@ class Request(Struct, frozen=True):
     fields: Sequence[str] | None = None
     """The fields of a structured state that a provider may see. Hosted providers need the list."""
     timeout_ms: int | None = None
-    """A deadline tighter than the operation's own."""
+    """A deadline tighter than the operation's own. For a long reading, it replaces that."""
     long: bool = False
     """Read a state that is past the bounds of a pair in passages, where it would otherwise abstain."""
 

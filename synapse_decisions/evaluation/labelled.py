@@ -116,6 +116,7 @@ def load_labelled(
     scope: str | None = None,
     sheet: str | None = None,
     encoding: str = "utf-8",
+    long: bool = False,
 ) -> Labelled:
     """Read evidence rows, or typed rows if there are `questions` or a sibling `NAME.question.json`."""
     fields = fields or Fields()
@@ -137,7 +138,7 @@ def load_labelled(
         if row is None:
             unlabelled += 1
         else:
-            rows.append(row)
+            rows.append(structs.replace(row, request=structs.replace(row.request, long=long)))
     if not rows:
         raise InputError(f"There are no labelled rows in {name}. Fill in the field {fields.label!r}.")
     return Labelled(

@@ -20,10 +20,14 @@ SHIPPED = Path(__file__).with_name("calibrations.json")
 
 @cache
 def shipped_calibrations() -> dict[tuple[str | None, str], tuple[DefaultCalibration, str]]:
-    """Each calibration with its hash, by manifest hash and type of question."""
+    """Each calibration with its hash, by manifest hash and type of question.
+
+    The hash also covers how the passages of a long source are weighed.
+    """
     by_name = msgspec.json.decode(SHIPPED.read_bytes(), type=dict[str, dict[str, DefaultCalibration]])
+    long = msgspec.json.decode(SHIPPED.with_name("weighings.json").read_bytes())
     return {
-        (catalogue()[name].manifest.sha256, kind): (calibration, digest(calibration))
+        (catalogue()[name].manifest.sha256, kind): (calibration, digest([calibration, long.get(name)]))
         for name, kinds in by_name.items()
         for kind, calibration in kinds.items()
     }

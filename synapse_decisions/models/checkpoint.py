@@ -25,6 +25,17 @@ class Checkpoint(Struct, frozen=True):
     id2label: dict[int, str] | None = None
     max_position_embeddings: int = 512
     hidden_size: int = 0
+    hidden_act: object = "gelu"
+    conv_kernel_size: object = 0
+    position_embedding_type: object = None
+
+    @property
+    def compiles(self) -> bool:
+        """Whether the compiler implements this architecture."""
+        plain = self.hidden_act == "gelu" and not self.conv_kernel_size
+        return (
+            self.model_type in COMPILED_TYPES and plain and self.position_embedding_type in (None, "absolute")
+        )
 
     @property
     def task(self) -> Task:

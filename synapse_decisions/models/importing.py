@@ -33,6 +33,11 @@ def import_model(
     checkpoint = read_checkpoint(source)
     if checkpoint.task == "nli":
         checkpoint.relations()
+    else:
+        from synapse_decisions.models.compiler.architectures import require_mean_pooling
+        from synapse_decisions.models.compiler.tensors import Tensors
+
+        require_mean_pooling(Tensors(source))  # Its settings are in a subfolder, which is not copied.
     known = next(
         (n for n, model in catalogue().items() if model.manifest.files.items() <= pins.items()), None
     )

@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import load_config
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.evidence import Evidence
 from synapse_decisions.core.fit import Fit
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.limits import MAX_CALLS
@@ -27,6 +28,10 @@ from synapse_decisions.port.pipeline import Cache, Operation, Options, Pipeline
 from synapse_decisions.port.window import in_order
 from synapse_decisions.providers.base import Plan
 from synapse_decisions.providers.registry import Route, build_route
+
+if TYPE_CHECKING:
+    from synapse_decisions.port.collection import Collection
+    from synapse_decisions.port.long import LongReading
 
 T = TypeVar("T")
 
@@ -102,6 +107,11 @@ class DecisionPort:
     async def _decide(self, request: Request, operation: Operation, route: Route) -> Decision:
         if not isinstance(request, Request):
             raise InputError("Expected a Request, such as Request.classify(source, claim).")
+        if request.long:
+            # Imported here, so that a short request never pays for numpy.
+            from synapse_decisions.port.long import decide_long
+
+            return await decide_long(request, route, self._options, operation)
         return await Pipeline(request, route, self._options, operation).decide()
 
     def plan(self, request: Request) -> list[Plan]:
@@ -110,6 +120,10 @@ class DecisionPort:
         async def plan(route: Route) -> list[Plan]:
             if self._options.fit:
                 self._options.fit.for_request(request)
+            if request.long:
+                from synapse_decisions.port.long import plan_long
+
+                return await plan_long(request, route, self._options)
             return route.plan(request.checked())
 
         return _wait(self._engine.run(plan))
@@ -126,9 +140,12 @@ class DecisionPort:
         scope: str | None = None,
         claim_scope: str | None = None,
         threshold: float | None = None,
+        long: bool = False,
     ) -> Decision:
         """Does the source support the claim? The answer is `decision.answers["relation"]`."""
-        request = Request.classify(source, claim, scope=scope, claim_scope=claim_scope, threshold=threshold)
+        request = Request.classify(
+            source, claim, scope=scope, claim_scope=claim_scope, threshold=threshold, long=long
+        )
         return _wait(self.submit(request))
 
     def ask(
@@ -138,9 +155,64 @@ class DecisionPort:
         *,
         scope: str | None = None,
         fields: Sequence[str] | None = None,
+        long: bool = False,
     ) -> Decision:
         """Answer typed questions about one state."""
-        return _wait(self.submit(Request(state, questions, scope, fields=fields)))
+        return _wait(self.submit(Request(state, questions, scope, fields=fields, long=long)))
+
+    def verify(
+        self,
+        claim: str,
+        sources: "Mapping[str, str] | Collection",
+        *,
+        scope: str | None = None,
+        claim_scope: str | None = None,
+        threshold: float | None = None,
+        timeout_ms: int | None = None,
+    ) -> Decision:
+        """Check each sentence of a claim against texts by id, or `read_files(...)`, and quote the evidence."""
+        reading = self._reading(
+            claim, sources, scope, claim_scope, threshold=threshold, timeout_ms=timeout_ms
+        )
+        return _wait(self._engine.run(lambda _: reading.decide()))
+
+    def plan_verify(
+        self,
+        claim: str,
+        sources: "Mapping[str, str] | Collection",
+        *,
+        scope: str | None = None,
+        claim_scope: str | None = None,
+    ) -> list[Plan]:
+        """What `verify` would score or send, with no call."""
+        reading = self._reading(claim, sources, scope, claim_scope)
+        return _wait(self._engine.run(lambda _: reading.plan()))
+
+    def candidates(
+        self, claim: str, sources: "Mapping[str, str] | Collection", *, scope: str | None = None
+    ) -> list[Evidence]:
+        """The text that `verify` would put before the model. Nothing is judged or sent."""
+        reading = self._reading(claim, sources, scope, None)
+        return _wait(self._engine.run(lambda _: reading.candidates()))
+
+    def _reading(
+        self,
+        claim: str,
+        sources: "Mapping[str, str] | Collection",
+        scope: str | None,
+        claim_scope: str | None,
+        **limits: Any,
+    ) -> "LongReading":
+        from synapse_decisions.port.long import LongReading
+
+        request = Request.classify(
+            "sources", claim, scope=scope, claim_scope=claim_scope, long=True, **limits
+        )
+
+        async def prepare(route: Route) -> LongReading:
+            return LongReading.of_claim(request, sources, route, self._options)
+
+        return _wait(self._engine.run(prepare))
 
     def decide_together(self, requests: Sequence[Request]) -> list[Decision]:
         """Decide up to eight requests, such as one claim's sources, as one operation with one budget."""
@@ -188,8 +260,11 @@ class DecisionPort:
         scope: str | None = None,
         claim_scope: str | None = None,
         threshold: float | None = None,
+        long: bool = False,
     ) -> Decision:
-        request = Request.classify(source, claim, scope=scope, claim_scope=claim_scope, threshold=threshold)
+        request = Request.classify(
+            source, claim, scope=scope, claim_scope=claim_scope, threshold=threshold, long=long
+        )
         return await asyncio.wrap_future(self.submit(request))
 
     async def aask(
@@ -199,8 +274,11 @@ class DecisionPort:
         *,
         scope: str | None = None,
         fields: Sequence[str] | None = None,
+        long: bool = False,
     ) -> Decision:
-        return await asyncio.wrap_future(self.submit(Request(state, questions, scope, fields=fields)))
+        return await asyncio.wrap_future(
+            self.submit(Request(state, questions, scope, fields=fields, long=long))
+        )
 
     async def adecide_many(
         self, requests: Iterable[Request] | AsyncIterable[Request]

@@ -72,6 +72,8 @@ class Pipeline:
         self._fits = options.fit.for_request(self._request) if options.fit else {}
         self._steps: list[Step] = []
         self._usage = Usage()
+        self.readings: dict[str, Reading] = {}
+        """What each answer was made from."""
 
     async def decide(self) -> Decision:
         request, route = self._request, self._route
@@ -121,6 +123,7 @@ class Pipeline:
             self._remember(keys, readings)
         answers = {}
         for name, reading in (cached | readings).items():
+            self.readings[name] = reading
             question, threshold = request.questions[name], provider.profile.threshold
             answer = judge(
                 question,

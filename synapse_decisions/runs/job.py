@@ -37,6 +37,8 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Default: `id`, where there is one."""
     sheet: str | None = None
     encoding: str = "utf-8"
+    long: bool = False
+    """Read an over-long state in passages. A source that is a list of passages always is."""
 
     def __post_init__(self) -> None:
         fields = [self.project] if isinstance(self.project, str) else self.project
@@ -83,7 +85,7 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def input_hash(self) -> str:
         """The same for any two runs that compose their states alike and ask the same."""
         questions = {name: question.as_asked() for name, question in self.asked.items()}
-        return digest([self.fields, self.template, self.context, questions])
+        return digest([self.fields, self.template, self.context, questions, *["long"] * self.long])
 
     def stored(self) -> dict[str, Any]:
         """As JSON, without the context, which may be source text."""
@@ -116,7 +118,11 @@ class Composer:
         text = {field: select(values, field) for field in self._fields}
         if self._job.questions is None:
             for field, value in text.items():
-                check_text("" if value is None else value, f"The field {field!r}")
+                if field == self._job.source_field and isinstance(value, list):
+                    if is_blank(value) or not all(isinstance(passage, str) for passage in value):
+                        raise InputError(f"The field {field!r} must be a text, or a list of texts.")
+                else:
+                    check_text("" if value is None else value, f"The field {field!r}")
         elif is_blank(text):
             raise InputError(f"The row has nothing in {' or '.join(map(repr, text))}. Give it some text.")
         return text
@@ -126,23 +132,26 @@ class Composer:
         if job.source_field is not None and job.claim_field is not None:
             state = select(values, job.source_field)
             questions = {"relation": Relation(select(values, job.claim_field), threshold=job.threshold)}
+            if isinstance(state, list):
+                passages = state if job.context is None else [*state, job.context]
+                return Request(passages, questions, self._scope, self._claim_scope, long=True)
         elif job.template is not None:
             state = _PLACEHOLDER.sub(lambda match: _filled(match, values), job.template)
         elif not isinstance(state := project(values, self._fields), str):
             return self._structured(values)
         state = state if job.context is None else f"{job.context}\n\n{state}"
-        return Request(state, questions, self._scope, self._claim_scope)
+        return Request(state, questions, self._scope, self._claim_scope, long=job.long)
 
     def probe(self) -> Request:
         """A request like every row's, which shows a fault of the questions or of consent before any row."""
-        return Request("any state", self._questions, self._scope, self._claim_scope)
+        return Request("any state", self._questions, self._scope, self._claim_scope, long=self._job.long)
 
     def _structured(self, values: Mapping[str, Any]) -> Request:
         state, fields = dict(values), self._fields
         if self._job.context is not None:
             name = "shared_context" if any(re.match(r"/?context\b", field) for field in fields) else "context"
             state, fields = state | {name: self._job.context}, (name, *fields)
-        return Request(state, self._questions, self._scope, self._claim_scope, fields)
+        return Request(state, self._questions, self._scope, self._claim_scope, fields, long=self._job.long)
 
 
 def _filled(match: re.Match[str], values: Mapping[str, Any]) -> str:

@@ -171,7 +171,9 @@ class _Tally:
             # Such details hold each row's own size, and would never add up.
             too_long = failed.reason == "input_too_long"
             detail = (
-                "The text is too long. Nothing was cut." if too_long else failed.detail or str(failed.reason)
+                "The text is too long. Nothing was cut: try --long."
+                if too_long
+                else failed.detail or str(failed.reason)
             )
             if detail in self.lines or len(self.lines) < 1000:
                 self.lines.setdefault(detail, row.line)

@@ -14,7 +14,7 @@ from synapse_decisions.core.errors import StoreError
 
 T = TypeVar("T")
 KEY_BYTES = 32
-TEXT_FIELDS = frozenset({"hypotheses", "notes", "quote", "text"})
+TEXT_FIELDS = frozenset({"heading", "hypotheses", "notes", "quote", "text"})
 """The fields of a reading, an answer or a piece of evidence that may hold what was judged."""
 
 
@@ -65,8 +65,9 @@ def without_text(record: T) -> T:
     changes: dict[str, Any] = {
         name: _blank(type(record), name) for name in TEXT_FIELDS if getattr(record, name, None)
     }
-    if evidence := getattr(record, "evidence", None):
-        changes["evidence"] = tuple(map(without_text, evidence))
+    for name in ("evidence", "sentences"):
+        if parts := getattr(record, name, None):
+            changes[name] = tuple(map(without_text, parts))
     return structs.replace(record, **changes) if changes else record
 
 

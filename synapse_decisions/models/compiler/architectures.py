@@ -56,11 +56,11 @@ def read_network(folder: Path, task: Task) -> Network:
     if config.hidden_size % config.num_attention_heads:
         tensors.refuse("hidden_size is not a multiple of num_attention_heads")
     if task == "embedding":
-        _require_mean_pooling(tensors)
+        require_mean_pooling(tensors)
     return _Reader(tensors, config).network(task)
 
 
-def _require_mean_pooling(tensors: Tensors) -> None:
+def require_mean_pooling(tensors: Tensors) -> None:
     if (tensors.folder / "modules.json").exists():
         kinds = {module["type"].rpartition(".")[2] for module in tensors.settings("modules.json")}
         if others := kinds - {"Transformer", "Pooling", "Normalize"}:

@@ -106,7 +106,8 @@ class LocalProvider:
 
             return await read_typed(models, state, question)
         except TooLong as error:
-            return Reading(reason="input_too_long", detail=f"{error} Nothing was cut: pass a shorter text.")
+            detail = f"{error} Nothing was cut: pass --long (long=True in Python) to read it in passages."
+            return Reading(reason="input_too_long", detail=detail)
 
     async def embedder_sha256(self) -> str | None:
         ref = self._supervisor.roles.embedding

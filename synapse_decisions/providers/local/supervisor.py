@@ -12,7 +12,7 @@ from synapse_decisions.config.machine import cpu_features, usable_cores
 from synapse_decisions.config.schema import LocalEntry, LocalSettings
 from synapse_decisions.core.errors import ConfigError, ModelError, missing_extra
 from synapse_decisions.models import compiler
-from synapse_decisions.models.checkpoint import COMPILED_TYPES, Checkpoint, Task, read_checkpoint
+from synapse_decisions.models.checkpoint import Checkpoint, Task, read_checkpoint
 from synapse_decisions.models.graphs import Graph, Recipe, verify_graph
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.jobs import Compile, Download, run_job
@@ -151,7 +151,7 @@ class Supervisor:
         entry = self._entry
         if task == "embedding" or entry.backend == "onnx":
             return "onnx"
-        compiles = checkpoint.model_type in COMPILED_TYPES and "model.safetensors" in manifest.files
+        compiles = checkpoint.compiles and "model.safetensors" in manifest.files
         return "onnx" if entry.backend == "auto" and entry.device == "cpu" and compiles else "torch"
 
     async def _runtime(self, worker: WorkerProcess, backend: str, checkpoint: Checkpoint) -> str:
