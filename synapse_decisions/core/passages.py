@@ -11,7 +11,7 @@ from synapse_decisions.core.anaphora import takes_back
 from synapse_decisions.core.evidence import Evidence, Role
 from synapse_decisions.core.index import ANTECEDENT, HEADING, IS_HEADING, LEAD, PARAGRAPH, TOKENS
 from synapse_decisions.core.limits import MAX_PAIR_TOKENS
-from synapse_decisions.core.search import Corpus, Matches
+from synapse_decisions.core.search import WORDS_WEIGHT, Corpus, Matches
 from synapse_decisions.core.sentences import estimate_tokens
 
 FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
@@ -49,15 +49,26 @@ def select(corpus: Corpus, matches: Matches, room: int) -> Selection:
     focused = [_completed(corpus, matches, best, contexts, min(room, FOCUSED_TOKENS))]
     for seed in rest:
         seeds = {passage.seed for passage in focused}
-        if len(seeds) > MAX_RIVALS or behind[seed] > RIVAL_GAP:
+        if len(seeds) > MAX_RIVALS:
             break
-        if not corpus.table[seed, IS_HEADING] and seeds.isdisjoint(contexts[seed]):
+        near = behind[seed] < RIVAL_GAP + _in_dispute(matches, best, seed)
+        if near and not corpus.table[seed, IS_HEADING] and seeds.isdisjoint(contexts[seed]):
             focused.append(_passage(corpus, contexts[seed], seed))
     wide = contexts[best]
     for one in rest[: WIDE_SENTENCES - 1]:
         if behind[one] < WIDE_GAP and _tokens(corpus, wide | contexts[one]) <= min(room, WIDE_TOKENS):
             wide = wide | contexts[one]
     return Selection(focused, _passage(corpus, wide, best))
+
+
+def _in_dispute(matches: Matches, best: int, other: int) -> float:
+    """A sentence that disagrees lacks the very word in dispute. This is what that word may have cost it."""
+    lacking, shared = matches.hits[best] & ~matches.hits[other], matches.hits[best] & matches.hits[other]
+    return (
+        WORDS_WEIGHT * float((matches.weights * lacking).max(initial=0))
+        if shared.sum() > lacking.sum()
+        else 0
+    )
 
 
 def _ranked(corpus: Corpus, matches: Matches) -> list[int]:

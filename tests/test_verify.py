@@ -1,0 +1,265 @@
+"""`verify` and --long, through Python and the command line."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+from conftest import USER_HOME
+from hosted_server import SCOPE, valid_reply
+
+from synapse_decisions import (
+    Choice,
+    ConsentError,
+    DecisionPort,
+    InputError,
+    Noul,
+    Request,
+    Score,
+    read_document,
+    read_files,
+    verify,
+)
+from synapse_decisions.evaluation.recall import candidate_recall
+from synapse_decisions.providers.local.provider import LocalProvider
+
+pytest_plugins = ["hosted_server"]
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "folder"
+FACT, CLAIM = "The Harbour museum opened in 1987.", "The Harbour museum was opened in 1987."
+LONG = "".join(f"Crate {n} left by barge.\n\n" for n in range(100, 500)) + FACT
+
+
+def pdf_of(*pages):
+    """A page holds its text, or an image where that is None."""
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", "", "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"]
+    for text in pages:
+        stream = f"BT /F 12 Tf 20 700 Td ({text}) Tj ET" if text else "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+        resources = "/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
+        objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {len(objects)} 0 R>>")
+    kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
+    objects[1] = f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"
+    body = "".join(f"{n} 0 obj\n{one}\nendobj\n" for n, one in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def relation(decision):
+    return decision.answers["relation"]
+
+
+@pytest.fixture
+def rules():
+    with DecisionPort.open("rules") as port:
+        yield port
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "place"),
+    [
+        ("a.txt", f"\ufeffOlá 😀 東京.\r\n\r\n{FACT}\r\n".encode(), (3, None)),
+        ("a.md", f"# Sights\n\nA pier.\n\n{FACT}".encode(), (5, None)),
+        ("a.HTML", f"<h1>Sights</h1>\n<p>A pier.</p>\n\n<p>{FACT}</p>".encode(), (4, None)),
+        ("a.pdf", pdf_of("A pier is here.", FACT), (None, 2)),
+    ],
+)
+def test_each_format_is_quoted_with_its_place(tmp_path, rules, name, content, place):
+    (path := tmp_path / name).write_bytes(content)
+    answer = relation(verify(FACT, tmp_path, port=rules))
+    [found] = answer.evidence
+    assert (answer.value, found.source, (found.line, found.page)) == ("supports", str(path), place)
+    assert found.quote == read_document(path).text[found.start : found.end] == FACT
+    assert found.sha256 == hashlib.sha256(content).hexdigest()
+    assert answer.coverage.read + answer.coverage.only_searched == answer.coverage.characters
+
+
+def test_a_folder_is_read_within_its_bounds_and_the_rest_is_reported(tmp_path):
+    (docs := tmp_path / "docs").mkdir()
+    (tmp_path / "secret.txt").write_text(FACT)
+    files = {
+        "a.md": b"A pier.",
+        "draft.md": b"No.",
+        ".env": b"KEY=1",
+        "logo.png": b"x",
+        "old.txt": b"caf\xe9",
+    }
+    files |= {"bad.pdf": b"%PDF-", "scan.pdf": pdf_of("A pier.", None), "memo.docx": b"PK"}
+    for name, content in files.items():
+        (docs / name).write_bytes(content)
+    for name, target in {"out.txt": "../secret.txt", "up": "..", "same.md": "a.md", "loop": "."}.items():
+        (docs / name).symlink_to(target)
+
+    found = read_files(docs, exclude=["draft*"])
+
+    assert [Path(one.id).name for one in found.sources] == ["a.md", "scan.pdf"]
+    assert [Path(one.source).name for one in found.unread] == ["bad.pdf", "memo.docx", "old.txt", "scan.pdf"]
+    assert [Path(one.source).name for one in found.skipped] == [".env", "logo.png", "out.txt", "up"]
+    with pytest.raises(InputError, match="No matching file"):
+        read_files(docs, include=["*.rst"])
+
+
+def test_an_unread_file_or_a_deadline_is_never_insufficient(tmp_path, open_hosted, hosted, tiny):
+    timed_out = relation(verify(CLAIM, sources={"long": LONG}, timeout_ms=1))
+    assert (timed_out.reason, timed_out.coverage.read) == ("timeout", 0)
+
+    port = open_hosted()
+    hosted.respond = lambda request: answer_with(request, "insufficient")
+    (tmp_path / "a.txt").write_text("A pier.")
+    assert relation(verify(CLAIM, tmp_path, port=port, scope=SCOPE)).value == "insufficient"
+    (tmp_path / "b.txt").write_bytes(b"\xff")
+    decision = verify(CLAIM, tmp_path, port=port, scope=SCOPE)
+    assert (relation(decision).reason, decision.judged) == ("invalid_input", False)
+
+
+def answer_with(request, key):
+    reply = valid_reply(request)
+    for answer in reply["answers"].values():
+        answer["choice"] = key
+        answer["probabilities"] = {name: 0.96 if name == key else 0.02 for name in answer["probabilities"]}
+    return reply
+
+
+def test_too_much_text_is_refused():
+    with pytest.raises(InputError, match="20,000,000 characters"):
+        verify(CLAIM, sources={"a": "x" * 20_000_001})
+
+
+def test_a_file_is_embedded_once_and_memory_is_never_written(tmp_path, tiny, home, monkeypatch):
+    embedded, embed = [], LocalProvider.embed
+
+    def counting(self, states, **options):
+        embedded.extend(states)
+        return embed(self, states, **options)
+
+    monkeypatch.setattr(LocalProvider, "embed", counting)
+    with DecisionPort.open() as port:
+        port.verify(CLAIM, {"a": "Kept in memory."})
+        assert not (home / "indexes").exists()
+        (tmp_path / "a.txt").write_text(FACT)
+        (tmp_path / "b.txt").write_text("A pier.")
+        verify(CLAIM, tmp_path, port=port)
+        (tmp_path / "a.txt").rename(tmp_path / "c.txt")
+        (tmp_path / "b.txt").write_text("A quay.")
+        embedded.clear()
+        verify(CLAIM, tmp_path, port=port)
+        assert embedded == ["A quay.", CLAIM]
+        for entry in (home / "indexes").iterdir():
+            assert b"Harbour" not in entry.read_bytes()
+            entry.write_bytes(entry.read_bytes()[:-1] + b"?")
+        verify(CLAIM, tmp_path, port=port)
+        assert FACT in embedded
+
+
+def test_long_changes_only_what_does_not_fit(tiny):
+    questions = {
+        "n": Noul("Is it open?"),
+        "c": Choice("Topic?", ["art", "ships"]),
+        "s": Score("Joy?", ["low", "high"]),
+    }
+    with DecisionPort.open() as port:
+        assert port.classify(FACT, CLAIM, long=True).answers == port.classify(FACT, CLAIM).answers
+        assert "--long" in relation(port.classify(LONG, CLAIM)).detail
+        answers = port.classify(LONG, CLAIM, long=True).answers | port.ask(LONG, questions, long=True).answers
+        uncut = relation(port.classify(LONG, "A very " + "long " * 400 + "claim.", long=True))
+    assert uncut.reason == "input_too_long"
+    for answer in answers.values():
+        assert answer.judged
+        assert 0 < answer.coverage.read < len(LONG) / 4
+        assert {one.quote == LONG[one.start : one.end] for one in answer.evidence} == {True}
+
+
+def test_a_hosted_provider_gets_only_the_planned_passages_and_only_with_consent(open_hosted, hosted):
+    port = open_hosted()
+    with pytest.raises(ConsentError):
+        port.verify(CLAIM, {"a": LONG})
+    with pytest.raises(ConsentError, match="list of the fields"):
+        port.ask({"body": LONG}, {"open": Noul("Is it open?")}, scope=SCOPE, long=True)
+    assert not hosted.requests
+
+    request = Request.classify(LONG, CLAIM, scope=SCOPE, long=True)
+    planned = [plan.body for plan in port.plan(request)]
+    assert relation(port.submit(request).result()).value == "supports"
+    assert [sent.body for sent in hosted.requests] == planned
+    assert FACT in json.dumps(planned)
+    assert "Crate" not in json.dumps(planned)
+
+
+def test_the_command_as_a_ci_check(tmp_path, cli):
+    (tmp_path / "a.md").write_text(FACT)
+    (claims := tmp_path / "claims.txt").write_text(f"{FACT}\n\nThe pier is made of oak.\n")
+    check = ("verify", "--provider", "rules", "--require", "supports", tmp_path)
+
+    lines = [
+        json.loads(line) for line in cli(*check, "--claims", claims, "--json", status=1).stdout.splitlines()
+    ]
+    assert [line["answers"]["relation"]["value"] == "supports" for line in lines] == [True, False]
+    assert f"«{FACT}»" in cli(*check, "--claim", FACT, "--include", "*.md").stdout
+    assert "No matching file" in cli(*check, "--claim", FACT, "--include", "*.pdf", status=2).stderr
+
+
+def test_map_takes_a_list_of_passages_and_stores_none_of_it(tmp_path, cli, home):
+    rows = [
+        {"found": ["A pier.", f"# Sights\n{FACT}"], "answer": f"{FACT} {FACT}"},
+        {"found": LONG, "answer": FACT},
+    ]
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    fields = ("--source-field", "found", "--claim-field", "answer", "--provider", "rules", "--long")
+    cli("map", path, *fields, "--output", tmp_path / "out.jsonl")
+
+    answers = [
+        json.loads(line)["answers"]["relation"] for line in (tmp_path / "out.jsonl").read_text().splitlines()
+    ]
+    assert [(one["value"], one["evidence"][0]["source"]) for one in answers] == [
+        ("supports", "1"),
+        ("supports", "source"),
+    ]
+    stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert b"Harbour" not in stored
+    assert b"Sights" not in stored
+
+
+class TestWithTheRealModel:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def port(cls):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SYNAPSE_DECISION_HOME", str(USER_HOME))
+            patch.delenv("SYNAPSE_DECISION_CONFIG", raising=False)
+            opened = DecisionPort.open("local")
+        with opened:
+            yield opened
+
+    def test_verdict_and_passage_do_not_depend_on_length_or_place(self, port):
+        lines = [
+            line for path in sorted(FOLDER.rglob("staff/*.md")) for line in path.read_text().splitlines()
+        ]
+        paragraphs = [line for line in lines if len(line) > 60]
+        for count in (10, 1000):
+            others = [paragraphs[n % len(paragraphs)] + f" See form {n % 150}." for n in range(count)]
+            for place in (0, count // 2, count):
+                text = "\n\n".join([*others[:place], FACT, *others[place:]])
+                answer = relation(port.verify(CLAIM, {"text": text}))
+                assert (answer.value, [one.quote for one in answer.evidence]) == ("supports", [FACT])
+            assert relation(port.verify(CLAIM, {"text": "\n\n".join(others)})).value != "supports"
+
+    def test_passages_that_disagree_are_both_quoted(self, port):
+        answer = relation(port.verify(CLAIM, {"old": FACT, "new": "The Harbour museum opened in 1992."}))
+        assert answer.reason == "conflicting_evidence"
+        assert [(one.source, one.role) for one in answer.evidence] == [
+            ("old", "supports"),
+            ("new", "contradicts"),
+        ]
+
+    def test_the_weakest_sentence_decides(self, port):
+        claim = (
+            "The Starter plan costs 9 euros a month. It includes 20 GB of storage. API tokens never expire."
+        )
+        answer = relation(verify(claim, FOLDER / "documents", port=port, cache=False))
+        assert [one.value for one in answer.sentences] == ["supports", "supports", "contradicts"]
+        assert (answer.value, answer.evidence[0].quote) == (
+            "contradicts",
+            "Tokens expire after twelve hours.",
+        )
+
+    def test_candidate_recall(self, port):
+        assert candidate_recall(port, FOLDER / "claims.jsonl", FOLDER / "documents").candidate_recall >= 0.95
