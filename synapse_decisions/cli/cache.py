@@ -10,7 +10,7 @@ from synapse_decisions.store.api import Store
 
 @click.group("cache")
 def command() -> None:
-    """Inspect or empty the cache of raw model output that `map` fills, and the indexes that `verify` keeps."""
+    """Inspect or empty the cache: raw model output from `map`, and indexes from `verify`."""
 
 
 @command.command()

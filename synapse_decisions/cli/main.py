@@ -13,7 +13,6 @@ from synapse_decisions.core.errors import SynapseError
 COMMANDS = {
     "classify": "Does a source support a claim?",
     "ask": "Answer yes/no, choice and score questions about a text.",
-    "verify": "Check a claim against whole documents, and quote the evidence.",
     "verify": "Check a claim against whole files and folders, and quote the evidence.",
     "map": "Judge every row of a CSV, TSV, JSONL or xlsx file.",
     "results": "Filter, re-judge, export, compare and delete stored runs.",

@@ -170,7 +170,7 @@ class DecisionPort:
         threshold: float | None = None,
         timeout_ms: int | None = None,
     ) -> Decision:
-        """Check each sentence of a claim against texts by id, or `read_files(...)`, and quote the evidence."""
+        """Check each sentence of a claim against texts by id, or `read_files(...)`, and quote evidence."""
         reading = self._reading(
             claim, sources, scope, claim_scope, threshold=threshold, timeout_ms=timeout_ms
         )

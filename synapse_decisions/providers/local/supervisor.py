@@ -130,7 +130,7 @@ class Supervisor:
         return self._worker
 
     def _graph_root(self) -> Path:
-        """Where new graphs go. A read-only home that lacks one for this CPU compiles for this process only."""
+        """Where new graphs go. With a read-only home, they last as long as this process."""
         if self._home.make_writable(self._home.compiled):
             return self._home.compiled
         try:
@@ -163,8 +163,9 @@ class Supervisor:
                     "torch", f"Running this {checkpoint.model_type} model on {self.python}"
                 ) from None
             raise ConfigError(
-                f"The worker's interpreter {self.python} cannot import its libraries ({error.words}). It runs "
-                "isolated, so install them in its own virtualenv: see config-examples/worker-requirements.txt."
+                f"The worker's interpreter {self.python} cannot import its libraries ({error.words}). "
+                "It runs isolated, so install them in its own virtualenv: "
+                "see config-examples/worker-requirements.txt."
             ) from None
 
     @staticmethod
