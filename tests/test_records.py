@@ -43,6 +43,11 @@ def test_a_csv_reads_the_same_however_it_was_saved(read, content):
     assert [(record.index, record.values) for record in records] == list(enumerate(ROWS))
 
 
+def test_a_row_of_group_names_is_not_the_header(read):
+    [record] = read("a.csv", "Details,,,Values\nid,text,day,n\n007,NA,1,2\n")
+    assert record.values == {"id": "007", "text": "NA", "day": "1", "n": "2"}
+
+
 def test_a_single_column_keeps_its_commas_and_quotes(read):
     records = read("a.csv", 'text\nLate, again\n"Never" again\n"a, b"\n')
     assert [record.values["text"] for record in records] == ["Late, again", '"Never" again', "a, b"]

@@ -10,19 +10,19 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from msgspec import Struct, structs
+from msgspec import structs
 from stores import location, postgres, postgres_url, store  # noqa: F401
 
 from synapse_decisions import DecisionPort, InputError
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.errors import StoreError
+from synapse_decisions.core.evidence import Evidence
 from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.job import Job
 from synapse_decisions.runs.setup import RunOptions
 from synapse_decisions.store import schema
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.graph import graph_of
-from synapse_decisions.store.privacy import without_text
 
 # ruff: noqa: F811
 
@@ -168,21 +168,13 @@ def test_the_cache_and_the_log_drop_hypotheses_notes_and_quotes(store, decide):
     cache.put({"key": Reading(probabilities={"true": 1}, hypotheses={"true": SECRET}, notes=(SECRET,))})
     assert cache.get(["key", "other"]) == {"key": Reading(probabilities={"true": 1})}
     decision = decide()
-    quoting = structs.replace(
-        decision.answers["relation"], evidence=({"start": 4, "quote": SECRET},), notes=(SECRET,)
-    )
+    offsets = Evidence(source="a.md", start=4, end=12, quote="", role="closest")
+    quoted = structs.replace(offsets, quote=SECRET, heading=SECRET, sha256="0" * 64)
+    quoting = structs.replace(decision.answers["relation"], evidence=(quoted,), notes=(SECRET,))
     store.record(structs.replace(decision, answers={"relation": quoting}))
-    assert store.history.get(decision.id).decision.answers["relation"].evidence == ({"start": 4},)
+    assert store.history.get(decision.id).decision.answers["relation"].evidence == (offsets,)
     assert SECRET not in dump(store)
     assert (store.clear_cache(), cache.get(["key"])) == (1, {})
-
-
-def test_typed_evidence_keeps_its_offsets():
-    class Span(Struct, frozen=True):
-        quote: str
-        start: int = 0
-
-    assert without_text(Span(SECRET, 4)) == Span("", 4)
 
 
 def test_only_the_latest_attempt_at_a_run_may_write(store, port):

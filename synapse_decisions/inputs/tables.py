@@ -18,6 +18,10 @@ class Cells(Struct, frozen=True):
     error: str | None = None
 
     @property
+    def filled(self) -> int:
+        return sum(map(bool, self.values))
+
+    @property
     def extent(self) -> int:
         """The number of cells up to the last that holds something."""
         return next((end for end in range(len(self.values), 0, -1) if self.values[end - 1]), 0)
@@ -26,13 +30,15 @@ class Cells(Struct, frozen=True):
 def named_header(head: Sequence[Cells], wanted: Wanted) -> Cells | None:
     """The row that names every required field, below any title or export details."""
     names = {fold(name) for name in wanted.required}
-    header, widest_above = None, 0
+    header: Cells | None = None
+    above: list[Cells] = []  # Back to the last empty row.
     for row in head:
-        # A row of data can hold a field's name too, but it is no wider than the rows just above it.
-        fits = row.extent > max(widest_above, header.extent if header else 0)
-        if names and fits and names <= set(map(fold, row.values)) and not (header and widest_above):
+        # A row of data can hold a field's name too, but it is no fuller than the rows just above it.
+        rivals = [*above, header] if header else above
+        fits = all(row.extent > other.extent or row.filled > other.filled + 1 for other in rivals)
+        if names and fits and names <= set(map(fold, row.values)) and not (header and above):
             header = row
-        widest_above = max(widest_above, row.extent) if row.extent or row.error else 0
+        above = [*above, row] if row.extent or row.error else []
     return header
 
 

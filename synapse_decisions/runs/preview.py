@@ -11,6 +11,7 @@ from msgspec import Struct
 from synapse_decisions.config.machine import usable_cores
 from synapse_decisions.core.answers import Execution, Usage
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.limits import MAX_PAIR_TOKENS
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import is_blank
@@ -22,7 +23,7 @@ from synapse_decisions.runs.spending import ceilings
 from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
 
-REFERENCE_TOKENS_PER_CORE_S = 800
+REFERENCE_TOKENS_PER_CORE_S = 730
 """The default evidence model in int8 on an AMD Zen 3 core, as bench/bulk.py measures it."""
 CHARACTERS_PER_TOKEN = 4.5
 HYPOTHESIS_TOKENS = 12
@@ -120,7 +121,7 @@ def estimate(
             errors += task.row.status == "error"
             continue
         to_ask += 1
-        tokens += plans[0].pairs * _pair_tokens(task.request)
+        tokens += plans[0].pairs * min(_pair_tokens(task.request), MAX_PAIR_TOKENS)
         for plan in plans:
             usage[plan.provider, plan.execution] += plan.estimate
             pairs[plan.provider] += plan.pairs

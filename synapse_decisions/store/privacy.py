@@ -12,10 +12,10 @@ from synapse_decisions.config.files import atomic_write, check_private, read_bou
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import StoreError
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Struct)
 KEY_BYTES = 32
-TEXT_FIELDS = frozenset({"heading", "hypotheses", "notes", "quote", "text"})
-"""The fields of a reading, an answer or a piece of evidence that may hold what was judged."""
+TEXT_FIELDS = frozenset({"heading", "hypotheses", "notes", "quote", "sha256"})
+"""The fields of a reading, an answer or a piece of evidence that hold judged text, or its plain hash."""
 
 
 class Key:
@@ -58,10 +58,6 @@ def decision_without_text(decision: Decision) -> Decision:
 
 def without_text(record: T) -> T:
     """A reading, an answer or a piece of evidence, less its `TEXT_FIELDS`. Offsets and numbers stay."""
-    if isinstance(record, dict):
-        return {name: value for name, value in record.items() if name not in TEXT_FIELDS}  # type: ignore[return-value]
-    if not isinstance(record, Struct):
-        return record
     changes: dict[str, Any] = {
         name: _blank(type(record), name) for name in TEXT_FIELDS if getattr(record, name, None)
     }
