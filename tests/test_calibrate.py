@@ -150,6 +150,10 @@ def test_from_a_run_to_labels_to_a_fit_and_back(tiny, cli, tmp_path):
     write("labels.csv", labelled)
     assert "at most 5% of accepted answers are wrong, with 95% confidence" in run(*calibrating)
 
+    assert (
+        "same --calibration"
+        in cli(*mapping, "--resume", run_id, "--calibration", "fit.json", cwd=tmp_path, status=2).stderr
+    )
     summary = json.loads(run(*mapping, "--calibration", "fit.json"))
     assert (summary["calls"], summary["cache_hits"]) == (0, 150)
     answers = [

@@ -163,14 +163,14 @@ def test_no_text_is_kept_unless_asked_and_deleting_a_run_removes_it_but_not_the_
     assert len(store.history.find(execution=kept.id)) == 1
 
 
-def test_the_cache_and_the_log_drop_hypotheses_notes_and_quotes(store, decide):
+def test_the_cache_and_the_log_drop_hypotheses_and_quotes(store, decide):
     cache = store.cache()
-    cache.put({"key": Reading(probabilities={"true": 1}, hypotheses={"true": SECRET}, notes=(SECRET,))})
+    cache.put({"key": Reading(probabilities={"true": 1}, hypotheses={"true": SECRET})})
     assert cache.get(["key", "other"]) == {"key": Reading(probabilities={"true": 1})}
     decision = decide()
     offsets = Evidence(source="a.md", start=4, end=12, quote="", role="closest")
     quoted = structs.replace(offsets, quote=SECRET, heading=SECRET, sha256="0" * 64)
-    quoting = structs.replace(decision.answers["relation"], evidence=(quoted,), notes=(SECRET,))
+    quoting = structs.replace(decision.answers["relation"], evidence=(quoted,))
     store.record(structs.replace(decision, answers={"relation": quoting}))
     assert store.history.get(decision.id).decision.answers["relation"].evidence == (offsets,)
     assert SECRET not in dump(store)

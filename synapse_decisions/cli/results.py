@@ -26,6 +26,8 @@ PAGE = 20
 )
 @click.option("--compare", "other", metavar="RUN", help="Show what differs in another run of the same rows.")
 @click.option("--delete", is_flag=True, help="Remove the run's rows and kept text. Its log entries stay.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Draw N rows at random, to label.")
+@click.option("--for-labelling", is_flag=True, help="Write the sample, with label columns for `calibrate`.")
 @policy_options
 @json_option
 def command(
@@ -38,6 +40,8 @@ def command(
     output: Path | None,
     other: str | None,
     delete: bool,
+    sample: int | None,
+    for_labelling: bool,
     policy: PolicyOptions,
     as_json: bool,
 ) -> int:
@@ -48,6 +52,10 @@ def command(
     statuses, verdicts = (
         [n.strip() for text in given for n in text.split(",")] for given in (status, verdict)
     )
+    if for_labelling != (sample is not None):
+        raise click.UsageError("--sample N and --for-labelling go together.")
+    if sample and not output:
+        output = Path("labels.csv")
     actions, filtered = sum(map(bool, (summary, output, other, delete))), bool(statuses or verdicts)
     if actions > 1 or (filtered and (summary or other or delete)):
         raise click.UsageError(
@@ -68,7 +76,13 @@ def command(
             return 0
         run = runs.get(run_id)
         run = run.under(stated := policy.load(run.questions))
-        if other:
+        if sample and output:
+            from synapse_decisions.fitting.sample import write_sample
+
+            export = write_sample(runs, run, sample, output, status=statuses, verdict=verdicts)
+            (echo_json if as_json else run_view.echo_export)(export)
+            click.echo("Fill in the label columns from the top, then pass the file to `calibrate`.", err=True)
+        elif other:
             comparison = runs.compare(run.id, other, policy=stated, offset=offset, limit=page)
             (echo_json if as_json else run_view.echo_comparison)(comparison)
         elif output:

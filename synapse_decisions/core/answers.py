@@ -42,6 +42,7 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The tokenizer could not read the text, so nothing may lift the abstention."""
     hypotheses: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
+    """Like `detail`, they are stored, so they may quote the question but never the state or a claim."""
 
     @property
     def failed(self) -> bool:

@@ -44,9 +44,12 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(WORD.findall(fold(text)))
 
 
+@lru_cache(maxsize=8)
 def language_of(text: str) -> str:
     """The language, of the six known here, that most of the function words belong to. English wins a tie."""
-    words = _words(text)
+    words = [word for word in _words(text) if word in FUNCTION_WORDS]
+    if _BY_LANGUAGE["en"].issuperset(words):
+        return "en"
     return max(_BY_LANGUAGE, key=lambda language: sum(map(_BY_LANGUAGE[language].__contains__, words)))
 
 

@@ -111,6 +111,7 @@ class Runs:
             path=os.fsencode(opened.path) if opened.path else None,
             file_hash=self.store.key.hash(opened.sha256).hex() if opened.sha256 else None,
             key_id=self.store.key.id,
+            calibration_sha256=port.calibration.sha256 if port.calibration else None,
         )
         if basis:
             _check_same(setup, basis, resuming=bool(resumed))
@@ -222,6 +223,11 @@ def _check_same(setup: Setup, run: Run, *, resuming: bool) -> None:
         raise InputError(
             f"The input file has changed since the run {run.id}. "
             "Start a new run: the cache spares unchanged rows."
+        )
+    if resuming and setup.calibration_sha256 != was.calibration_sha256:
+        raise InputError(
+            f"Resume the run {run.id} with the same --calibration as it had, if any. "
+            "To apply another, start a new run: the cache spares the model."
         )
     if resuming and setup.provider != was.provider:
         raise InputError(

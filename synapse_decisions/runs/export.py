@@ -5,7 +5,7 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -44,9 +44,24 @@ def check_output(output: Path, *inputs: Path | None) -> None:
 
 
 def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Question]) -> Export:
+    if output.suffix.lower() == ".csv":
+        return _write(output, _csv_lines(_header(questions), (_cells(row, questions) for row in rows)))
+    return _write(output, _json_lines(row.flat() for row in rows))
+
+
+def write_records(output: Path, records: Sequence[Mapping[str, object]]) -> Export:
+    """Any records that share their fields."""
+    if output.suffix.lower() == ".csv":
+        return _write(output, _csv_lines(records[0], (record.values() for record in records)))
+    return _write(output, _json_lines(records))
+
+
+def _json_lines(records: Iterable[object]) -> Iterator[bytes]:
+    return (msgspec.json.encode(record) + b"\n" for record in records)
+
+
+def _write(output: Path, lines: Iterable[bytes]) -> Export:
     is_csv = output.suffix.lower() == ".csv"
-    encode = msgspec.json.encode
-    lines = _csv_lines(rows, questions) if is_csv else (encode(row.flat()) + b"\n" for row in rows)
     digest, count = hashlib.sha256(), -is_csv
     try:
         with atomic_write(output) as file:
@@ -62,15 +77,18 @@ def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Ques
     return Export(os.fsencode(output).decode(errors="replace"), count, digest.hexdigest())
 
 
-def _csv_lines(rows: Iterable[Row], questions: Mapping[str, Question]) -> Iterator[bytes]:
+def _header(questions: Mapping[str, Question]) -> list[str]:
     header = ["index", "record_id", "verdict", "status"]
     for name, question in questions.items():
         parts = ["value", "verdict", "reason", "provider", *["mean"] * isinstance(question, Score)]
         header += [f"{name}.{part}" for part in (*parts, *(f"p.{key}" for key in question.keys))]
+    return [*header, "error", "line", "decision_id"]
+
+
+def _csv_lines(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
-    first: list[object] = [*header, "error", "line", "decision_id"]
-    for cells in chain([first], (_cells(row, questions) for row in rows)):
+    for cells in chain([header], rows):
         writer.writerow(map(_inert, cells))
         yield buffer.getvalue().encode()
         buffer.seek(0)

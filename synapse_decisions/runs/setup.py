@@ -62,6 +62,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     file_hash: str | None
     """Keyed."""
     key_id: str
+    calibration_sha256: str | None = None
 
 
 class Pace(Struct, frozen=True):

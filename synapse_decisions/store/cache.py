@@ -18,7 +18,7 @@ _decode = msgspec.json.Decoder(Reading).decode
 
 
 class StoreCache:
-    """Pass it to `port.using(cache=...)`. It holds no text, so a hit comes without hypotheses or notes."""
+    """Pass it to `port.using(cache=...)`. It holds no text, so a hit comes without hypotheses."""
 
     def __init__(
         self, database: Database, key: Key, *, buffered: bool = False, refresh: bool = False, writer: str = ""

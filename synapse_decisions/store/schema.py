@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "1"
+REVISION = "2"
 
 metadata = MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -74,4 +74,18 @@ outcomes = Table(
     Column("actual", Text),
     Column("note", Text),
     Index("outcomes_by_decision", "decision"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created_at", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("item", Text, nullable=False),
+    Column("expires_at", Text),
+    Column("input", Text),  # The projected input, only while the item is pending.
+    Column("resolution", Text),
+    Column("effect", Text),
+    Index("reviews_by_status", "status", "created_at"),
 )
