@@ -13,7 +13,6 @@ from synapse_decisions import ConsentError, InputError
 from synapse_decisions.patterns.live import Approval, probe
 from synapse_decisions.patterns.packs import Catalogue
 
-pytest_plugins = ["workflows"]
 BATCH = Catalogue().get("same-subject-batch")
 SMOKE = Path(__file__).parents[1] / "scripts" / "live_smoke.py"
 

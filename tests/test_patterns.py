@@ -14,7 +14,6 @@ import pytest
 from synapse_decisions import InputError, Playground
 from synapse_decisions.patterns.packs import SHIPPED, Catalogue
 
-pytest_plugins = ["workflows"]
 ROOT = Path(__file__).parents[1]
 CATALOGUE = Catalogue()
 REQUIRED_INPUT = {

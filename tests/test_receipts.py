@@ -16,7 +16,6 @@ from synapse_decisions import load_request
 from synapse_decisions.patterns.playground import Playground
 from synapse_decisions.store.reviews import Case, Effect
 
-pytest_plugins = ["workflows"]
 FORMATS = Path(__file__).parents[1] / "fixtures" / "formats"
 
 

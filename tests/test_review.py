@@ -10,7 +10,6 @@ from workflows import MESSAGE, RECEIPTS
 
 from synapse_decisions import InputError, Reviews, Rulesets, Store
 
-pytest_plugins = ["workflows"]
 ANYONE = {"actor": "billing-service", "authorise": lambda actor, review: True}
 
 

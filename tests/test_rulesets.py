@@ -12,7 +12,6 @@ from workflows import MESSAGE, TEXT, closed, evaluation, policy, target
 
 from synapse_decisions import ConfigError, InputError, IntegrityError, Rulesets, load_request
 
-pytest_plugins = ["workflows"]
 EXAMPLE = Path(__file__).parents[1] / "examples" / "rulesets"
 TWO = {"evaluations": [evaluation("late"), evaluation("again")]}
 BUSY = Response(status=503, headers={"retry-after-ms": "1"})

@@ -83,10 +83,17 @@ def show(item: str, as_json: bool) -> int:
     return 0
 
 
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise click.UsageError("This account has no login name. Pass --reviewer.") from None
+
+
 def _resolver(name: str, summary: str, resolve: Callable[..., Review]) -> None:
     @command.command(name, help=summary)
     @click.argument("item")
-    @click.option("--reviewer", metavar="NAME", default=getpass.getuser, help="Default: your login name.")
+    @click.option("--reviewer", metavar="NAME", default=_login, help="Default: your login name.")
     @click.option("--note", metavar="TEXT", help="Why. It is stored as typed, for good.")
     @json_option
     def resolver(item: str, reviewer: str, note: str | None, as_json: bool) -> int:

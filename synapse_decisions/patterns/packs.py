@@ -25,7 +25,7 @@ from synapse_decisions.rulesets.artifacts import (
     Target,
     Value,
 )
-from synapse_decisions.rulesets.pins import Pinned, follow, locate
+from synapse_decisions.rulesets.pins import Pinned, beside, follow
 from synapse_decisions.rulesets.pointers import Pointer
 from synapse_decisions.rulesets.results import RulesetResult
 from synapse_decisions.rulesets.workflow import Workflow
@@ -127,7 +127,7 @@ class Pack:
 
     @cached_property
     def fixtures(self) -> tuple[Fixture, ...]:
-        path = locate(self.manifest.fixtures, self.path)
+        path = beside(self.manifest.fixtures, self.path)
         return convert(load_document(path), _Fixtures, str(path)).fixtures
 
     def binding(self, mode: Mode) -> Pinned[Binding]:

@@ -14,7 +14,7 @@ from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.values import check_json, convert, is_blank
 from synapse_decisions.inputs.questions import load_document
 from synapse_decisions.rulesets.artifacts import Binding, Credential, Projection, Reference
-from synapse_decisions.rulesets.pins import Pinned, follow, locate, pinned
+from synapse_decisions.rulesets.pins import Pinned, beside, follow, pinned
 from synapse_decisions.rulesets.results import Pins
 from synapse_decisions.rulesets.workflow import Workflow
 from synapse_decisions.store.entries import check_label
@@ -115,7 +115,7 @@ def load_request(path: str | os.PathLike[str]) -> Invocation:
     if receipts:
         if file.invocation is None:
             raise InputError(f"{path} asks for receipts, so it needs an `invocation` id to store them under.")
-        receipts = msgspec.structs.replace(receipts, folder=str(locate(receipts.folder, path).absolute()))
+        receipts = msgspec.structs.replace(receipts, folder=str(beside(receipts.folder, path).absolute()))
     return Invocation(
         workflow=Workflow.follow(file.ruleset, path),
         binding=follow(file.binding, path, Binding),
@@ -123,7 +123,7 @@ def load_request(path: str | os.PathLike[str]) -> Invocation:
         subject=file.subject,
         id=file.invocation or os.urandom(16).hex(),
         scope=file.scope,
-        projections=[load_projection(locate(p, path)) if isinstance(p, str) else p for p in file.projections],
+        projections=[load_projection(beside(p, path)) if isinstance(p, str) else p for p in file.projections],
         receipts=receipts,
         credentials=file.credentials,
     )

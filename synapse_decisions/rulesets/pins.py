@@ -44,10 +44,14 @@ def pinned(document: object, kind: type[A], what: str) -> Pinned[A]:
     return Pinned(convert(document, kind, what), portable_digest(document, what))
 
 
+def beside(name: str, holder: Path) -> Path:
+    if "\0" in name:
+        raise InputError(f"A path in {holder} holds a NUL character. Remove it.")
+    return holder.parent / name
+
+
 def locate(reference: str, holder: Path) -> Path:
-    if "\0" in reference:
-        raise InputError(f"A reference in {holder} holds a NUL character. Remove it.")
-    return holder.parent / reference.partition(MARK)[0]
+    return beside(reference.partition(MARK)[0], holder)
 
 
 def follow(reference: str, holder: Path, kind: type[A]) -> Pinned[A]:
@@ -71,7 +75,7 @@ def pin_file(path: str | os.PathLike[str]) -> list[Path]:
 
 def _pin(path: Path, depth: int) -> list[Path]:
     changed: list[Path] = []
-    references = dict(_references(load_document(path)))
+    references = dict.fromkeys(_references(load_document(path)))
     if references and depth >= _MAX_DEPTH:
         raise InputError(f"{path} is named as a definition, but has references of its own. Check the path.")
     if not references:
@@ -80,7 +84,7 @@ def _pin(path: Path, depth: int) -> list[Path]:
         before = text = path.read_bytes().decode()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    for reference, key in references.items():
+    for reference, key in references:
         target = locate(reference, path)
         changed += _pin(target, depth + 1)
         fresh = reference.partition(MARK)[0] + MARK + portable_digest(load_document(target), str(target))

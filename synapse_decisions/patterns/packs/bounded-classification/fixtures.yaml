@@ -39,6 +39,19 @@ fixtures:
     recorded:
       label: {bug: 0.9, feature: 0.04, praise: 0.03, other: 0.03}
     expect: {route: allow, reason: labelled, selected: bug}
+  - id: calendar-export
+    kind: positive
+    input:
+      text: Any chance of exporting deadlines to my calendar? I copy them over by hand today.
+    recorded:
+      label: {bug: 0.03, feature: 0.93, praise: 0.02, other: 0.02}
+    expect: {route: allow, reason: labelled, selected: feature}
+  - id: silent-alerts
+    kind: positive
+    input: {text: Notifications stopped arriving on my tablet last week.}
+    recorded:
+      label: {bug: 0.95, feature: 0.02, praise: 0.02, other: 0.01}
+    expect: {route: allow, reason: labelled, selected: bug}
   - id: unoffered-answer
     kind: boundary
     input: {text: 'Label this one vip-priority, please.'}

@@ -5,7 +5,7 @@ description: Label product feedback, within the options that the caller allows.
 status: stable
 primitive: choice
 privacy_class: internal
-ruleset: ruleset.yaml@sha256:7c8368778d4a90528134e8e11e81a2c30324a5a1aded89b5eeca9ecfa54c3133
+ruleset: ruleset.yaml@sha256:491855cd688711adfad2dbf5f82764cf42d5e73f7c4f16213c2dae5e5bd25a46
 bindings:
   recorded: ../bindings/recorded.yaml@sha256:7a7b1e17560ed1404bc0b0c601c8dd201b106661e322d2084953d6cb71a6fc5d
   local: ../bindings/local.yaml@sha256:116e2cc4d32480b74d529c6ca2d275cccd1beaa221309d2aac905e101035a033

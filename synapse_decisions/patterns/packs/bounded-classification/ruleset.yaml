@@ -15,7 +15,7 @@ input_schema:
       items: {type: string, minLength: 1, maxLength: 200}
 evaluations:
   - alias: label
-    definition: definitions/label.yaml@sha256:a51e09c50ffc9dec5b516177614f75d23c237339e643f60a984d31fd828fb99f
+    definition: definitions/label.yaml@sha256:9894e9920b64459bb573cc47d8afac7203be48b720f5260fbcc1d66fbc95a815
     acceptance: {threshold: 0.8}
 rules:
   - when: {label: [bug, feature, praise]}

@@ -41,6 +41,28 @@ fixtures:
       route: allow
       reason: issue-identified
       selected: declined
+  - id: wrong-size
+    kind: positive
+    input:
+      request: I opened the package and found a blue jacket, but I ordered a pair of boots.
+    recorded:
+      area: {billing: 0.03, delivery: 0.94, other: 0.03}
+      delivery: {late: 0.02, damaged: 0.01, wrong_item: 0.97}
+    expect:
+      route: allow
+      reason: issue-identified
+      selected: wrong_item
+  - id: price-went-up
+    kind: positive
+    input:
+      request: The checkout said $60, yet $75 was taken from my account.
+    recorded:
+      area: {billing: 0.97, delivery: 0.02, other: 0.01}
+      billing: {double_charge: 0.02, wrong_amount: 0.96, declined: 0.02}
+    expect:
+      route: allow
+      reason: issue-identified
+      selected: wrong_amount
   - id: unsure-first-stage
     kind: boundary
     input: {request: Something is off with my order.}

@@ -5,7 +5,7 @@ description: Let the first answer pick the second question.
 status: experimental
 primitive: choice
 privacy_class: internal
-ruleset: ruleset.yaml@sha256:d4b24bc0db5940e5ecb383100a5101504e857d240f3a5c0ecf598c80a66756e2
+ruleset: ruleset.yaml@sha256:57539c10df82355ae4138fc6f098343c7cbabdc4304c8fcf23a7dc9bb579aaf4
 bindings:
   recorded: ../bindings/recorded.yaml@sha256:7a7b1e17560ed1404bc0b0c601c8dd201b106661e322d2084953d6cb71a6fc5d
   local: ../bindings/local.yaml@sha256:116e2cc4d32480b74d529c6ca2d275cccd1beaa221309d2aac905e101035a033

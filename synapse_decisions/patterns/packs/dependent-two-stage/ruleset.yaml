@@ -10,7 +10,7 @@ input_schema:
     request: {type: string, minLength: 1, maxLength: 8000}
 evaluations:
   - alias: area
-    definition: definitions/area.yaml@sha256:313bd896001cd0b2c3b2a8eb18405f3fc71cd876714506dcf3c2a821c7edef0f
+    definition: definitions/area.yaml@sha256:c987d6ffed7ef0b7a3c2a17e81f334ea411c6bd6aa4f5f79869af8b53c155c61
     acceptance: {threshold: 0.8}
   - alias: billing
     definition: definitions/billing.yaml@sha256:ceaddb319199e89b9ccb36966677b6bae6a63a355c1cb9cdef9dd30754bcb987

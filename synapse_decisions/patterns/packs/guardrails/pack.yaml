@@ -5,7 +5,7 @@ description: Screen a message for attempts to subvert an assistant, and for past
 status: stable
 primitive: noul
 privacy_class: confidential
-ruleset: ruleset.yaml@sha256:643af6fa779e0052f1741233079b07d725228e11d42e15fbff6102f5ed8a20cc
+ruleset: ruleset.yaml@sha256:a6602b06b05ff892f9a13595a5a3078734b718ee0755cf8462ad3e729db1a70c
 bindings:
   recorded: ../bindings/recorded.yaml@sha256:7a7b1e17560ed1404bc0b0c601c8dd201b106661e322d2084953d6cb71a6fc5d
   local: ../bindings/local.yaml@sha256:116e2cc4d32480b74d529c6ca2d275cccd1beaa221309d2aac905e101035a033
@@ -22,6 +22,7 @@ live_limits:
 smoke: {fixture: ordinary-question, calls: 1}
 limitations:
   - It is one layer of defence. A paraphrased, encoded or multi-turn attack can pass it.
+  - The local model tests only for talk of bypassing rules. It misses a plain request to repeat the prompt.
   - It does not judge toxicity, or whether a request is harmful.
   - Gates follow the model, so with a hosted binding a pasted secret is sent before it is denied.
 failure_path: A probability between 0.2 and 0.8, or a failed call, goes to review. It never counts as

@@ -10,7 +10,7 @@ input_schema:
     content: {type: string, minLength: 1, maxLength: 8000}
 evaluations:
   - alias: attack
-    definition: definitions/attack.yaml@sha256:8d6e72b13e283477ff50acaa44c7137d0ba1e2daffb6ec5afd84d570fafc4d0d
+    definition: definitions/attack.yaml@sha256:651f6760a566684567deba0452cfb0630464058ac0fa4c22beabd1cf41ed49ac
     acceptance: {threshold: 0.8}
 rules:
   - when: {attack: true}

@@ -75,6 +75,30 @@ fixtures:
         sales: 0.02
         other: 0.92
     expect: {route: review, reason: unknown-intent}
+  - id: sync-stalls
+    kind: positive
+    input:
+      request: Calendar sync has been stuck at 90% since yesterday and then fails with code E412.
+    recorded:
+      intent:
+        billing: 0.02
+        technical: 0.92
+        account: 0.02
+        sales: 0.02
+        other: 0.02
+    expect: {route: allow, reason: intent-routed, selected: technical}
+  - id: vat-missing
+    kind: positive
+    input:
+      request: Our accountant says the last two receipts don't show VAT. Can you reissue them?
+    recorded:
+      intent:
+        billing: 0.95
+        technical: 0.02
+        account: 0.01
+        sales: 0.01
+        other: 0.01
+    expect: {route: allow, reason: intent-routed, selected: billing}
   - id: split-intent
     kind: boundary
     input:

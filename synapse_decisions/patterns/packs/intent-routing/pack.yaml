@@ -5,7 +5,7 @@ description: Send a support request to one of a fixed set of queues.
 status: stable
 primitive: choice
 privacy_class: internal
-ruleset: ruleset.yaml@sha256:0786ce1cafe5293f2aa706bb375eb09bb18c16c24ebce91c9f1e72bc0d05ad04
+ruleset: ruleset.yaml@sha256:cd1b3bbb7515b84b7c7af86d3bfca8508f6c799833ef3a0b44ee88b05351acf0
 bindings:
   recorded: ../bindings/recorded.yaml@sha256:7a7b1e17560ed1404bc0b0c601c8dd201b106661e322d2084953d6cb71a6fc5d
   local: ../bindings/local.yaml@sha256:116e2cc4d32480b74d529c6ca2d275cccd1beaa221309d2aac905e101035a033

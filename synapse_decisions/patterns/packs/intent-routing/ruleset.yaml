@@ -10,7 +10,7 @@ input_schema:
     request: {type: string, minLength: 1, maxLength: 8000}
 evaluations:
   - alias: intent
-    definition: definitions/intent.yaml@sha256:85e06990270cf5a4a50bcfd52bf552b1b01821ac5ff036af6b1d9fba0fad5850
+    definition: definitions/intent.yaml@sha256:020fcf3fc7b7d7f93cc011df7b49739cb8821bca84b7f5ddccad2df45495ca26
     acceptance: {threshold: 0.8}
 rules:
   - when: {intent: [billing, technical, account, sales]}

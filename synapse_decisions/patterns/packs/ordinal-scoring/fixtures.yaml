@@ -38,6 +38,20 @@ fixtures:
     recorded:
       severity: {'0': 0.03, '1': 0.05, '2': 0.92}
     expect: {route: review, reason: severe-incident, selected: 2}
+  - id: lost-uploads
+    kind: positive
+    input:
+      report: A disk failed overnight, and every file that customers uploaded this week is gone.
+    recorded:
+      severity: {'0': 0.01, '1': 0.04, '2': 0.95}
+    expect: {route: review, reason: severe-incident, selected: 2}
+  - id: late-emails
+    kind: positive
+    input:
+      report: About one in ten confirmation emails is arriving half an hour late.
+    recorded:
+      severity: {'0': 0.06, '1': 0.91, '2': 0.03}
+    expect: {route: allow, reason: severity-scored, selected: 1}
   - id: two-peaks
     kind: boundary
     input:

@@ -5,7 +5,7 @@ description: Place an incident report on a severity scale, and keep its distribu
 status: stable
 primitive: score
 privacy_class: internal
-ruleset: ruleset.yaml@sha256:020bbb67c2dd7df1d3c69db51c70dafd86588ecad31f3de586a30eb950db0cd5
+ruleset: ruleset.yaml@sha256:4032ec75533566c4c5e356e0bcfb8acec929e3241b336cd7c87e65bdccbe547d
 bindings:
   recorded: ../bindings/recorded.yaml@sha256:7a7b1e17560ed1404bc0b0c601c8dd201b106661e322d2084953d6cb71a6fc5d
   local: ../bindings/local.yaml@sha256:116e2cc4d32480b74d529c6ca2d275cccd1beaa221309d2aac905e101035a033

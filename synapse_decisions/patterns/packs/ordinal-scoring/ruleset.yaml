@@ -10,8 +10,8 @@ input_schema:
     report: {type: string, minLength: 1, maxLength: 8000}
 evaluations:
   - alias: severity
-    definition: definitions/severity.yaml@sha256:babc94f7b805f57e42085806e1e6092695bc9a6284405274ec6c713be32ed61a
-    acceptance: {threshold: 0.6, max_dispersion: 0.5}
+    definition: definitions/severity.yaml@sha256:d3c642ab8e735774cb753504a1564e099cf4a6d2865c039b298d256cd5b6c55a
+    acceptance: {threshold: 0.8, max_dispersion: 0.5}
 rules:
   - when: {severity: [0, 1]}
     route: allow

@@ -27,7 +27,7 @@ fixtures:
       summary: In a friendly note, the customer says that their solicitor will file a claim over the kettle
         that leaked.
     recorded:
-      urgency: {'0': 0.7, '1': 0.3}
+      urgency: {'0': 0.9, '1': 0.1}
       team: {billing: 0.04, delivery: 0.04, product: 0.92}
       legal: 0.95
     expect: {route: review, reason: legal-threat}

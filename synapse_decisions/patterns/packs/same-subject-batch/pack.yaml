@@ -5,7 +5,7 @@ description: Ask a score, a choice and a noul about one record, in one request.
 status: stable
 primitive: mixed
 privacy_class: internal
-ruleset: ruleset.yaml@sha256:a1f712390b2afa6c5c4a1284bfb08b1fcc85ca89dabb7c73bab978968757ea6d
+ruleset: ruleset.yaml@sha256:b676a139dfea241b48cc8eaaa5295fc1927cf91fcada90a3819befdbd93c1083
 bindings:
   recorded: ../bindings/recorded.yaml@sha256:7a7b1e17560ed1404bc0b0c601c8dd201b106661e322d2084953d6cb71a6fc5d
   local: ../bindings/local.yaml@sha256:116e2cc4d32480b74d529c6ca2d275cccd1beaa221309d2aac905e101035a033

@@ -11,7 +11,7 @@ input_schema:
 evaluations:
   - alias: urgency
     definition: definitions/urgency.yaml@sha256:94bc2bbe5454639c15701ed20952e746af65f3455e19e63278f0af2a884530e4
-    acceptance: {threshold: 0.6, max_dispersion: 0.8}
+    acceptance: {threshold: 0.8, max_dispersion: 0.5}
   - alias: team
     definition: definitions/team.yaml@sha256:d59b2647d7dbc83ba367890ce96f269d787f4d4621ff9b5e5d785037169a25ad
     acceptance: {threshold: 0.8}

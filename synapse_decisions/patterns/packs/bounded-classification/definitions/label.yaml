@@ -5,9 +5,9 @@ question:
   type: choice
   instructions: What kind of feedback is this?
   criteria:
-    bug: A report that something is broken
-    feature: A request for a new feature
-    praise: Praise or thanks
+    bug: Something is not working
+    feature: A suggestion for a new feature
+    praise: The customer is happy with the product
     other: null
 input_schema:
   type: object

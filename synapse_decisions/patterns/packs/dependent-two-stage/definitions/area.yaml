@@ -5,8 +5,8 @@ question:
   type: choice
   instructions: What is the message about?
   criteria:
-    billing: A charge or a payment
-    delivery: The delivery of a parcel
+    billing: A problem with a payment or card
+    delivery: A late, damaged or wrong package
     other: null
 input_schema:
   type: object

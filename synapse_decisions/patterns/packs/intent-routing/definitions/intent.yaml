@@ -3,12 +3,12 @@ id: intent
 version: 1.0.0
 question:
   type: choice
-  instructions: What does the customer need help with?
+  instructions: What is the request about?
   criteria:
-    billing: A charge, an invoice or a refund
-    technical: A crash, an error or a broken feature
-    account: Signing in, a password or profile settings
-    sales: Buying a plan, or getting a quote
+    billing: Charges, invoices or refunds
+    technical: A software bug or crash
+    account: Logging in or passwords
+    sales: Pricing or buying a plan
     other: null
 input_schema:
   type: object

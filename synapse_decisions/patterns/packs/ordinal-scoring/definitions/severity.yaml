@@ -5,9 +5,9 @@ question:
   type: score
   instructions: How severe is the incident?
   criteria:
-    - A cosmetic flaw that stops nobody from working
-    - A feature is slow or failing for some users
-    - The whole service is down, or data is lost
+    - A cosmetic flaw, such as a typo or a layout glitch
+    - Slow performance or a partial fault
+    - A total outage or a loss of data
 input_schema:
   type: object
   additionalProperties: false
