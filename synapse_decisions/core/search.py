@@ -11,6 +11,7 @@ from synapse_decisions.core.index import (
     ANTECEDENT,
     END,
     HEADING,
+    IS_HEADING,
     LEAD,
     START,
     Index,
@@ -24,6 +25,8 @@ MAX_QUERY_TERMS = 96
 """Of a longer query, only the search leaves words out. The model is always given all of it."""
 MEANING_WEIGHT = 1.0
 WORDS_WEIGHT = 0.7
+HEADING_SHARE = 0.7
+"""A heading names a subject well, but what is said of it is in the sentences below."""
 _ROWS_AT_ONCE = 8192
 
 
@@ -113,4 +116,5 @@ class Corpus:
                 rows = self._vectors[part].astype(np.float32)
                 similarity[part] = np.einsum("ij,j", rows, vector)
         scores = MEANING_WEIGHT * similarity + WORDS_WEIGHT * shared
+        scores[self.table[:, IS_HEADING] == 1] *= HEADING_SHARE
         return Matches([by_hash[term] for term in terms], weights, own[:-1], hits, similarity, scores)

@@ -14,6 +14,7 @@ NONE = -1
 WRAPPED_LINE = range(40, 131)
 """The lengths of a line that an editor or a page's margin may have broken."""
 _PLAIN_HEADING_LEVEL = 7
+"""Below Markdown's six. A numbered one is a level lower still."""
 _LINE = re.compile(r"[^\r\n\f]*(?:\r\n|[\r\n\f])|[^\r\n\f]+")
 _TOKEN = re.compile(r"[A-Za-z]{1,9}|[\u00c0-\u052f]{1,3}|\d{1,3}|[_.=*-]{1,4}|\S")
 _HASHES = re.compile(r"(#{1,6})\s")
@@ -113,7 +114,7 @@ def blocks(text: str) -> Iterator[Block]:
             continue
         fenced ^= line.startswith(("```", "~~~"))
         own = 0 if fenced else _heading_level(line, after_gap=gap)
-        plain = level == _PLAIN_HEADING_LEVEL
+        plain = level >= _PLAIN_HEADING_LEVEL
         if not gap and not own and (plain or not level) and _continues(previous, line, after_heading=plain):
             level = 0
         else:
@@ -138,7 +139,7 @@ def _heading_level(line: str, *, after_gap: bool) -> int:
         return 0
     titled = all(not word[0].islower() for word in words if len(word) > 3)
     shouted = line.isupper() and len(line) < WRAPPED_LINE.start
-    return _PLAIN_HEADING_LEVEL if titled and (after_gap or numbered or shouted) else 0
+    return _PLAIN_HEADING_LEVEL + numbered if titled and (after_gap or numbered or shouted) else 0
 
 
 def _continues(previous: str, line: str, *, after_heading: bool) -> bool:

@@ -19,6 +19,7 @@ from synapse_decisions.port.passage_reader import PassageReader, Read, abstainin
 
 FIRM = 0.9
 """The raw probability from which a passage's word counts as one side of a disagreement."""
+LEAST_SIMILARITY = 0.25
 _ROLES: dict[str | None, Role] = {"supports": "supports", "contradicts": "contradicts"}
 _WEAKEST_FIRST = ("contradicts", "conflicting_evidence", "insufficient", "low_confidence", "no_probabilities")
 
@@ -80,7 +81,10 @@ class StatementTrial:
         key = likeliest(probabilities)
         deciding = wide if _label(main) != key == _label(wide) and key in _ROLES else main
         reading = structs.replace(deciding.reading, probabilities=probabilities)
-        if key in _ROLES and _label(deciding) != key and not reading.reason:
+        unrelated = (
+            found["similarity"] < LEAST_SIMILARITY
+        )  # A model may take a change of subject for a denial.
+        if key in _ROLES and (unrelated or _label(deciding) != key) and not reading.reason:
             detail = f"It leans to {key!r}, but no passage says so plainly. Read the closest."
             reading = structs.replace(reading, reason="low_confidence", detail=detail)
         return reader.settle(self.question, deciding, reading, fit, calibrated=True), deciding
