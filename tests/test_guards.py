@@ -28,6 +28,27 @@ from synapse_decisions.core.guards import objection
         ("Joanna signed the lease.", "Johanna signed the lease."),
         ("The lease was signed by Ana Lima.", "Ana Costa signed the lease."),
         ("The mice lacked IL-6.", "The mice lacked IL-8."),
+        ("The plan costs $20 per month.", "The plan costs $20/year."),
+        ("The limit is 100 requests a minute.", "The limit is 100 requests hourly."),
+        ("Take it once a day.", "Take it twice a day."),
+        ("Fixed in version 2.4.1.", "Fixed in version 2.1.4."),
+        ("Fixed in v2.10.", "Fixed in v2.1."),
+        ("Order 12345678901234567890 shipped.", "Order 12345678901234567891 shipped."),
+        ("Write to help@example.com.", "Write to sales@example.com."),
+        ("It is due on 03/04/2024.", "It is due on 04/03/2024."),
+        ("it is due on 3 june", "it is due on 3 july"),
+        ("It was built in March 2020 and sold in June 2021.", "It was built in March 2021."),
+        ("Refunds take up to 30 days.", "Refunds take at least 30 days."),
+        ("We sold up to 500 units.", "We sold more than 400 units."),
+        ("The p value was .05.", "The p value was .01."),
+        ("We meet at 09:00.", "We meet at 21:00."),
+        ("We meet at noon.", "We meet at midnight."),
+        ("Revenue was $4B.", "Revenue was $4."),
+        ("Delivery takes 5 business days.", "Delivery takes 5 weeks."),
+        ("The population is 8,436,817.", "The population is 8.3 million."),
+        ("Open Mon-Fri.", "It is open on Saturday."),
+        ("John Smith met Mary Jones.", "John Jones was there."),
+        ("Joanna Lima signed.", "Johanna Lima signed."),
     ],
 )
 def test_a_conflicting_detail_blocks_support(source, claim):
@@ -51,6 +72,23 @@ def test_a_conflicting_detail_blocks_support(source, claim):
         ("The World Health Organization met in São Paulo.", "The WHO met in Sao Paulo."),
         ("Rita Okoro signed Acme's lease.", "Okoro signed a lease of Acme."),
         ("You may return goods.", "Customers can send goods back."),
+        ("Jane Doe founded Acme in Austin.", "Yes, Jane Doe founded Acme [2]."),
+        ("Jane Doe founded Acme in Austin.", "3. Founder Jane Doe started Acme (Source 4)."),
+        ("The U.S. signed it in Paris.", "The United States signed it."),
+        ("Revenue was $4.2B in Q3 of FY2023.", "It was $4.2 billion in the third quarter of 2023."),
+        ("It is due on 03/15/2024.", "It is due on 15 March 2024."),
+        ("created: 2024-03-15T10:30:00Z", "It was created on March 15, 2024 at 10:30."),
+        ("Open Mon-Fri.", "It is open on Wednesday."),
+        ("Fixed in v2.4.1.", "Fixed in version 2.4.1."),
+        ("It costs $5 a month.", "It costs $5 monthly."),
+        ("Files must not exceed 5 MB.", "Files can be up to 5 MB."),
+        ("Stays are no less than 3 nights.", "Stays are at least 3 nights."),
+        ("The population is 8,336,817.", "The population is 8.3 million."),
+        ("He was born in 1956.", "He was born in the 1950s."),
+        ("It enrolled 1,204 patients at 12 sites.", "It had over 1,000 participants."),
+        ("The Pro plan for teams includes SSO.", "The Pro tier includes SSO."),
+        ("File a claim for items that arrive damaged.", "Damaged items are eligible."),
+        ("Backups are scheduled every night.", "Backups run nightly."),
     ],
 )
 def test_the_same_detail_in_other_words_passes(source, claim):
@@ -69,6 +107,9 @@ def test_the_same_detail_in_other_words_passes(source, claim):
         ("Plan A costs $30 and plan B $45.", "Plan A is cheaper than plan B."),
         ("Sales went from 40 to 80.", "Sales doubled."),
         ("We sold 120 units.", "We sold more than 100 units."),
+        ("Plan A costs $30 and plan B $45.", "Plan A is the cheapest."),
+        ("It shipped on 3 March.", "It shipped before April."),
+        ("40% passed.", "60% failed."),
     ],
 )
 def test_arithmetic_blocks_a_contradiction(source, claim):
@@ -79,6 +120,8 @@ def test_arithmetic_blocks_a_contradiction(source, claim):
     ("source", "claim"),
     [
         ("The fee is $40.", "The fee is $55."),
+        ("The fee is $40.", "The fee is $60."),
+        ("It shut in 2020 for 3 reasons.", "It remains open."),
         ("We meet on Tuesday.", "We meet on Thursday."),
         ("We sold 120 units.", "We sold fewer than 100 units."),
         ("All 12 tests passed.", "None of the 12 tests passed."),
@@ -92,6 +135,11 @@ def test_a_plain_conflict_is_still_a_contradiction(source, claim):
 def test_support_survives_exactly_when_the_number_does(stated, claimed, style):
     source, claim = (f"The fund holds {style.format(number)} today." for number in (stated, claimed))
     assert (objection("supports", source, claim) is None) == (stated == claimed)
+
+
+@pytest.mark.parametrize("text", ["\ud800 5", f"month_{'9' * 5000}_", "99/99/2024 v1.2.3 a@b.c"], ids=len)
+def test_odd_text_does_not_raise(text):
+    assert objection("supports", text, text) is None
 
 
 @given(st.text("0123456789.,:-$%hk aMay é٣²\n", max_size=60) | st.text(max_size=60), st.text(max_size=30))

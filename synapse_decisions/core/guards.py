@@ -5,7 +5,7 @@ are stored and logged.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
 from synapse_decisions.core.hedges import hedge
@@ -19,19 +19,29 @@ MOST_TERMS = 12
 """With more numbers than this, nearly any other can be made from them."""
 _CONVERSIONS = (7, 12, 24, 30, 52, 60, 100, 365, 1000, 1024)
 _CALCULATION = re.compile(
-    r"\b(?:total\w*|altogether|combined|in all|average|remain\w*|half|halved|twice|"
+    r"\b(?:total\w*|altogether|combined|in all|average|remaining|remainder|half|halved|twice|"
     r"doubled?|tripled?|quadrupled?|\w+fold|dozens?|majority|a (?:third|quarter|fifth|tenth)|"
-    r"media|metade|dobr\w+|tripl\w+|duzias?|maioria|rest(?:am|aram|ante))\b"
+    r"em media|media de|metade|dobr\w+|tripl\w+|duzias?|maioria|rest(?:am|aram|ante))\b"
 )
-_COMPARISON = re.compile(r"\b(?:than|do que|(?:mais|menos|mas) \w+ que|maior\w*|menor\w*)\b")
+_COMPARISON = re.compile(
+    r"\b(?:than|(?:cheap|larg|bigg|small|high|low|long|short|old|young|fast|slow)est|"
+    r"do que|(?:mais|menos|mas) \w+ que|maior\w*|menor\w*)\b"
+)
+_ORDER = re.compile(r"\b(?:before|after|prior to|antes de|depois de|apos)\b")
+_MARKER = re.compile(
+    r"\[\^?\d{1,2}(?:[,-] ?\d{1,2})*\]|[\[(](?:source|doc|document|passage)[ :#]{0,2}\d{1,2}[\])]|"
+    r"^\d{1,2}[.)] ",
+    re.IGNORECASE,
+)
+"""A citation's or a list item's number, which claims nothing."""
 
 
 def objection(key: str, source: str, claim: str) -> str | None:
     """Why this relation must not be accepted for this pair, if it must not."""
     if key == "insufficient":
         return None
-    language = language_of(source)
-    claimed = find_quantities(claim, language_of(claim) if language == "en" else language)
+    language, claim = language_of(source), _MARKER.sub("", claim)
+    claimed = set(find_quantities(claim, language_of(claim) if language == "en" else language))
     if key == "contradicts":
         calculates = bool(_CALCULATION.search(fold(claim)) or _COMPARISON.search(fold(claim)))
         if (claimed or calculates) and _needs_arithmetic(
@@ -39,7 +49,7 @@ def objection(key: str, source: str, claim: str) -> str | None:
         ):
             return "settling it takes arithmetic, which models get wrong. Check the figures yourself."
         return None
-    stated = find_quantities(source, language) if claimed else []
+    stated = set(find_quantities(source, language) if claimed else ())
     if not all(_is_borne_out(quantity, stated) for quantity in claimed):
         return "the claim has a number or date that the source does not state. Check that detail."
     if conflicting_name(source, claim):
@@ -55,10 +65,27 @@ def _same(claimed: Quantity, stated: Quantity) -> bool:
     if {claimed.kind, stated.kind} == {"time", "number"}:  # "At six" and "18:00".
         time, number = (claimed, stated) if claimed.kind == "time" else (stated, claimed)
         return number.value <= 24 and (time.value - number.value * 60) % 720 == 0
-    measures = claimed.unit.isupper() and stated.unit.isupper()
-    return (claimed.kind, claimed.value) == (stated.kind, stated.value) and not (
-        measures and claimed.unit != stated.unit
+    if (claimed.kind, claimed.value) != (stated.kind, stated.value):
+        return False
+    if claimed.kind == "code":  # Version 2.4.1 is a version 2.4.
+        return f"{stated.unit}.".startswith(f"{claimed.unit}.")
+    return _comparable(claimed, stated)
+
+
+def _comparable(claimed: Quantity, stated: Quantity) -> bool:
+    return not (
+        (claimed.unit.isupper() and stated.unit.isupper() and claimed.unit != stated.unit)
+        or (claimed.per and stated.per and claimed.per != stated.per)
+        or {claimed.bound, stated.bound} == {"over", "under"}
     )
+
+
+def _rounds(claimed: Quantity, stated: Quantity) -> bool:
+    """Whether the claim gives the figure as "8.3 million", or the year as "the 1950s"."""
+    if claimed.unit == "s" and claimed.value >= 1000:
+        return 0 <= stated.value - claimed.value < 10
+    rough = 1000 <= claimed.step <= claimed.value / 10 and stated.step < claimed.step and not claimed.bound
+    return rough and abs(stated.value - claimed.value) < claimed.step / 2 and _comparable(claimed, stated)
 
 
 def _within(claimed: Quantity, stated: Quantity) -> bool:
@@ -67,27 +94,35 @@ def _within(claimed: Quantity, stated: Quantity) -> bool:
     return stated.value > claimed.value if claimed.bound == "over" else stated.value < claimed.value
 
 
-def _is_borne_out(claimed: Quantity, stated: Sequence[Quantity]) -> bool:
-    same = [quantity for quantity in stated if _same(claimed, quantity)]
+def _is_borne_out(claimed: Quantity, stated: Collection[Quantity]) -> bool:
+    if claimed in stated:
+        return True
+    same = [quantity for quantity in stated if _same(claimed, quantity) or _rounds(claimed, quantity)]
     rivals = [quantity for quantity in stated if claimed.unit and quantity.unit == claimed.unit]
     if same:  # Unless the number counts something else there, and the thing counted here has another.
         return not rivals or any(quantity.unit in ("", claimed.unit) for quantity in same)
     if claimed.bound:
         candidates = rivals or [quantity for quantity in stated if quantity.kind == claimed.kind]
-        return bool(candidates) and all(_within(claimed, quantity) for quantity in candidates)
+        if not rivals:  # The figures of about its size are the likeliest to be meant.
+            near = [q for q in candidates if claimed.value / 10 < q.value < claimed.value * 10]
+            candidates = [q for q in near if not _is_moment(q)] or candidates
+        return bool(candidates) and all(_within(claimed, q) and _comparable(claimed, q) for q in candidates)
     # "One" is as often an article or a pronoun.
     return (claimed.kind, claimed.value) == ("number", 1) and not claimed.unit.isupper() and not rivals
 
 
 def _needs_arithmetic(
-    claimed: Sequence[Quantity], stated: Sequence[Quantity], source: str, claim: str
+    claimed: Collection[Quantity], stated: Sequence[Quantity], source: str, claim: str
 ) -> bool:
     numbers = [quantity for quantity in stated if quantity.kind in ("number", "time")]
-    new = [quantity for quantity in claimed if not any(_same(quantity, other) for other in stated)]
+    new = [quantity for quantity in set(claimed) - set(stated) if quantity.kind != "code"]
+    new = [quantity for quantity in new if not any(_same(quantity, other) for other in stated)]
     for pattern in (_CALCULATION, _COMPARISON):
         # The claim draws a conclusion from figures, where the source only lists them.
         if pattern.search(fold(claim)) and not pattern.search(fold(source)) and len(numbers) > 1:
             return True
+    if any(map(_is_moment, new)) and any(map(_is_moment, stated)) and _ORDER.search(fold(claim)):
+        return True
     if not numbers:
         return False
     spans = any(quantity.unit in DURATIONS for quantity in stated) or bool(_CALCULATION.search(fold(source)))
@@ -103,6 +138,7 @@ def _needs_arithmetic(
             or (quantity.unit in DURATIONS and moments > 1)
             or (quantity.unit.isupper() and quantity.unit not in measures)
             or _CALCULATION.search(fold(source))
+            or (quantity.unit == "PERCENT" and 100 - quantity.value in values)
             or len(values) > MOST_TERMS
             or any(abs(result - quantity.value) <= quantity.step / 2 for result in _results(values))
         ):
@@ -113,14 +149,13 @@ def _needs_arithmetic(
 def _is_moment(quantity: Quantity) -> bool:
     year = quantity.value.is_integer() if isinstance(quantity.value, float) else False
     year = year and 1500 <= quantity.value <= 2200 and not quantity.unit.isupper()
-    return quantity.kind != "number" or quantity.unit.startswith("OF MONTH") or year
+    return quantity.kind not in ("number", "code") or quantity.unit.startswith("OF MONTH") or year
 
 
 def _results(values: Sequence[float]) -> Iterator[float]:
     """What a step or two of everyday arithmetic can make of these numbers."""
     yield from (sum(values), sum(values) / len(values))
     for value in values:
-        yield 100 - value
         yield from (result for factor in _CONVERSIONS for result in (value * factor, value / factor))
     for a, b in combinations(values, 2):
         yield from (a + b, b - a, a * b, a * b / 100)

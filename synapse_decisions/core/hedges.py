@@ -9,13 +9,15 @@ _HEARSAY = re.compile(
     r"\b(?:rumou?r\w*|gossip\w*|hearsay|grapevine|second-?hand|alleg\w+|reportedly|apparently|supposedly|"
     r"purported\w*|speculat\w+|unconfirmed|unverified|unproven|unsubstantiated|anonymous \w+|"
     r"word (?:is|has it)|"
-    r"(?:said|thought|believed) to|(?:heard|claim(?:s|ed)?|asserts?|insists?|suspects?)\b[^.,]{0,30}\bthat|"
+    r"(?:said|thought|believed) to|(?:heard|claim(?:s|ed)?(?!s? for)|asserts?|insists?|suspects?)\b"
+    r"[^.,]{0,30}\bthat(?! (?:are|were|have)\b)|"
     r"boatos?|rumores|supostamente|dizem que|diz-se|consta que|ouvi\w* (?:dizer|falar|que)|"
     r"nao confirmad\w+)\b"
 )
 _PLAN = re.compile(
-    r"\b(?:plan(?:s|ned|ning)? (?:to|for|on)|intend\w*|hop(?:es?|ed|ing) to|propos\w+|considering|exploring|"
-    r"tentative\w*|provisional\w*|scheduled|(?:due|expected|supposed|meant|set) to (?:be|start|begin|open)|"
+    r"\b(?:plan(?:s|ned|ning)? (?:to|on|for(?! \w+s\b))|intend(?!ed for)\w*|hop(?:es?|ed|ing) to|propos\w+|"
+    r"considering|exploring|tentative\w*|provisional\w*|scheduled(?! (?:every|each|\w+ly)\b)|"
+    r"(?:due|expected|supposed|meant|set) to (?:be|start|begin|open)|"
     r"planej\w+|planea\w+|planeia\w*|pretend\w+|tenciona\w*|previst[oa]s?|cogita\w*)\b"
 )
 _CAUTIOUS = re.compile(

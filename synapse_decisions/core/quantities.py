@@ -10,14 +10,16 @@ Bound = Literal["", "over", "under", "about"]
 
 
 class Quantity(NamedTuple):
-    kind: Literal["number", "time", "month", "weekday"]
+    kind: Literal["number", "time", "month", "weekday", "code"]
     value: float
     """A time is in minutes after midnight."""
     unit: str = ""
-    """A known measure, in capitals, or else the stem of the thing counted."""
+    """A known measure, in capitals, or else the stem of the thing counted. A code's own text."""
     bound: Bound = ""
     step: float = 1
     """The place value of its last written digit."""
+    per: str = ""
+    """The span of time, if it is a rate."""
 
 
 def _index(*rows: str) -> dict[str, int]:
@@ -38,6 +40,8 @@ _MONTHS = _index(
     "januar februar marz april mai juni juli august september oktober november dezember",
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
 )
+_ONLY_MONTHS = re.compile(r"january|february|april|june|july|august|(?:septem|octo|novem|decem)ber")
+_WEEK = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 _WEEKDAYS = _index(
     "monday tuesday wednesday thursday friday saturday sunday",
     "segunda-feira terca/terca-feira quarta-feira quinta-feira sexta-feira sabado domingo",
@@ -54,6 +58,8 @@ _MEASURES = {
         "REAL": "r$ brl reai",
         "EURO": "€ eur euro",
         "POUND": "£ gbp pound lb libra",
+        "YEN": "¥ jpy yen",
+        "RUPEE": "₹ inr rupee",
         "CENT": "cent centavo",
         "MILLISECOND": "ms millisecond",
         "SECOND": "sec second segundo",
@@ -66,8 +72,8 @@ _MEASURES = {
         "MILLIMETRE": "mm millimetre millimeter milimetro",
         "CENTIMETRE": "cm centimetre centimeter centimetro",
         "METRE": "m metre meter metro",
-        "KILOMETRE": "km kilometre kilometer quilometro kilometro",
-        "MILE": "mile milha",
+        "KILOMETRE": "km kph kilometre kilometer quilometro kilometro",
+        "MILE": "mile milha mph",
         "FOOT": "ft foot feet",
         "INCH": "inch inche",
         "MICROGRAM": "mcg μg microgram",
@@ -77,6 +83,7 @@ _MEASURES = {
         "TONNE": "ton tonne tonelada",
         "MILLILITRE": "ml millilitre milliliter mililitro",
         "LITRE": "l litre liter litro",
+        "KILOBYTE": "kb kilobyte",
         "MEGABYTE": "mb megabyte",
         "GIGABYTE": "gb gigabyte",
         "TERABYTE": "tb terabyte",
@@ -88,7 +95,9 @@ _MEASURES = {
 DURATIONS = frozenset({"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR"})
 _BOUNDS: dict[Bound, re.Pattern[str]] = {
     "under": re.compile(
-        r"(?:\b(?:no more than|less than|fewer than|under|below|at most|up to|within|"
+        r"(?:\b(?:not? (?:(?:more|later|longer) than|exceed)|cannot exceed|"
+        r"(?<!no )(?<!not )(?:less|fewer|lower|younger|shorter) than|"
+        r"under|below|at most|up to|within|"
         r"menos de|no maximo|ate)|[<≤]) ?$"
     ),
     "over": re.compile(
@@ -100,12 +109,45 @@ _NAME = re.compile(r"[^\W\d_]+(?:-feiras?)?")
 _ONE_SPAN = re.compile(
     r"\b(?:for|took|takes?|lasts?|lasted|within|after) an? (?=(?:minute|hour|day|week|month|year)\b)"
 )
-_ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?!\d)")
+_ISO_DATE = re.compile(r"\b(\d{4})([-/])(0[1-9]|1[0-2])\2(\d\d)(?!\d)(?:T(?=\d))?")
+_NUMERIC_DATE = re.compile(r"(?<![\w.])(\d{1,2})([-/.])(\d{1,2})\2(\d{4})\b")
+_DAY_RANGE = re.compile(
+    r"\b({0})\w{{0,6}}\.?(?: ?[-\u2013] ?| to | through )({0})\w{{0,6}}".format("|".join(_WEEK))
+)
+_CODE = re.compile(
+    r"(?:\bv|\bversion |(?<![\w.,])(?=\d{1,4}\.\d{1,2}\.\d))(\d+(?:\.\d+)+)|"  # 2.10 is not 2.1.
+    r"\b(\d{16,}|(?<![.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)",
+    re.IGNORECASE,
+)
+_RESPELLINGS = [
+    (re.compile(pattern), plain)
+    for pattern, plain in {
+        r"(?<![\w.,)\]%])\.(?=\d)": "0.",
+        r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)": "",
+        r"\b(?:12 )?(?:[Nn]oon|[Mm]idday)\b": "12 pm",
+        r"\b(?:12 )?[Mm]idnight\b": "12 am",
+        r"\bQ([1-4])\b": r"\1 quarter",
+        r"\bonce(?= (?:an?|per|each|daily|weekly)\b)": "1 times",
+        r"\btwice(?= (?:an?|per|each|daily|weekly)\b)": "2 times",
+        r"[\ud800-\udfff]": " ",
+        r"\bFY(?=\d{4})": "",
+        r"(?<=\d )(?:business|working|calendar) (?=days?\b)": "",
+        r"(?i)\bthird[- ](?=part[yi])": "",
+        r"\b(in|of|since|until|\d) march\b": r"\1 March",
+    }.items()
+]
+_RATE = re.compile(
+    r"(?:%|[^\W\d_]+)?(?: [^\W\d_]+){0,2}?(?:(?: ?/ ?| (?:per|an?|each|every|por) )([^\W\d_]+)|"
+    r" (hourly|daily|weekly|monthly|yearly|annually)\b)"
+)
+_ADVERBS = {"daily": "day", "annually": "year"}
 _DAY = r"(?<![\d.,:])(\d{1,2})(?:st|nd|rd|th|o|er|\.)?(?![\d:]|[.,]\d)"
-_DAY_OF_MONTH = re.compile(rf"{_DAY}(?: (?:of|de))? month_(\d+)_|month_(\d+)_\.? (?:the )?{_DAY}")
-_TIME = re.compile(r"\b(\d{1,2})(?:[:h.](\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2})[:h](\d\d)\b")
+_MONTH = r"month_(\d\d?)_"
+_DAY_OF_MONTH = re.compile(rf"{_DAY}(?: (?:of|de))? {_MONTH}|{_MONTH}\.? (?:the )?{_DAY}")
+_MONTH_BEFORE = re.compile(rf"{_MONTH}[;,. ]*(?:of|de)?$")
+_TIME = re.compile(r"\b(\d{1,2})(?:[:h.](\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2})[:h](\d\d)(?::\d\dz?)?\b")
 _NUMBER = re.compile(
-    r"(?P<currency>r\$|[$€£])? ?(?P<minus>(?<![\w)])[-−])?"
+    r"(?P<currency>r\$|[$€£¥₹])? ?(?P<minus>(?<![\w)])[-−])?"
     r"(?<![\w.,])(?<![^\W\d]-)(?P<digits>\d{1,30}(?:[.,]\d{1,30}){0,10})"  # Not the tail of a name: COVID-19.
     r"(?: (?P<scale>10{2,12})\b|(?P<suffix>k|bn)\b)?(?:st|nd|rd|th)?"
     r"(?=[ -]?(?P<unit>%|[$€£]|° ?[cf]|per cent|por cento|(?:de |of )?[^\W\d_]+\b)?)"
@@ -123,7 +165,8 @@ def find_quantities(text: str, language: str) -> list[Quantity]:
             found.append(Quantity("weekday", day))
             return ";"
         # In English, "may" and "march" are months only with a capital.
-        if word in _MONTHS and (match[0][0].isupper() or (language != "en" and len(word) > 3)):
+        unmistakable = _ONLY_MONTHS.fullmatch(word) if language == "en" else len(word) > 3
+        if word in _MONTHS and (match[0][0].isupper() or unmistakable):
             return f"month_{_MONTHS[word]}_"
         return match[0]
 
@@ -134,31 +177,60 @@ def find_quantities(text: str, language: str) -> list[Quantity]:
 
     def time(match: re.Match[str]) -> str:
         hour = int(match[1]) % 12 + 12 * (match[3] == "p") if match[3] else int(match[4])
-        found.append(
-            Quantity("time", hour * 60 + int(match[2] or match[5] or 0), "CLOCK" if match[3] else "")
-        )
+        exact = match[3] or hour > 12 or match[4].startswith("0")  # 6:00 may be either six.
+        found.append(Quantity("time", hour * 60 + int(match[2] or match[5] or 0), "CLOCK" if exact else ""))
         return ";"
 
-    text = _ISO_DATE.sub(lambda date: f"{date[3]} month_{int(date[2])}_ {date[1]}", _NAME.sub(name, text))
+    def day_range(match: re.Match[str]) -> str:
+        first, last = _WEEK.index(match[1]), _WEEK.index(match[2])
+        found.extend(Quantity("weekday", (first + n) % 7 + 1) for n in range((last - first) % 7 + 1))
+        return ";"
+
+    def numeric_date(match: re.Match[str]) -> str:
+        first, second = int(match[1]), int(match[3])
+        if first != second and max(first, second) <= 12 and language == "en":  # Either may be the month.
+            found.append(Quantity("code", 0, f"{first}/{second}"))
+            return f";{match[4]}"
+        day, month = (second, first) if second > 12 else (first, second)
+        return f"{day} month_{month}_ {match[4]}"
+
+    def code(match: re.Match[str]) -> str:
+        found.append(Quantity("code", 0, (match[1] or match[2]).lower()))
+        return ";"
+
+    for pattern, plain in _RESPELLINGS:
+        text = pattern.sub(plain, text)
+    text = _ISO_DATE.sub(lambda date: f"{date[4]} month_{int(date[3])}_ {date[1]} ", text)
+    text = _CODE.sub(code, _NUMERIC_DATE.sub(numeric_date, text))
+    text = _NAME.sub(name, _DAY_RANGE.sub(day_range, text))
     text = _ONE_SPAN.sub("1 ", text)
     text = _TIME.sub(time, _DAY_OF_MONTH.sub(day_of_month, fold(alpha2digit(text, language, 0.0))))
-    found += [Quantity("month", int(month)) for month in re.findall(r"month_(\d+)_", text)]
+    found += [Quantity("month", int(month)) for month in re.findall(_MONTH, text)]
     return [*found, *_numbers(text, "," if language == "en" else ".")]
 
 
 def _numbers(text: str, grouping: str) -> Iterator[Quantity]:
     for match in _NUMBER.finditer(text):
-        before = text[max(0, match.start() - 18) : match.start()].rstrip().removesuffix(" a")
+        before = text[max(0, match.start() - 20) : match.start()].rstrip().removesuffix(" a")
         bound: Bound = next((bound for bound, pattern in _BOUNDS.items() if pattern.search(before)), "")
         word = re.sub("^(?:de|of) | ", "", match["currency"] or match["unit"] or "")
         scale = int(match["scale"] or 1) * {"k": 1e3, "bn": 1e9}.get(match["suffix"], 1)
-        if match["currency"] and match["unit"] == "m":
-            scale = 1e6
+        if match["currency"]:
+            scale = {"m": 1e6, "mn": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}.get(match["unit"], scale)
         unit = _MEASURES.get(word) or _MEASURES.get(word.removesuffix("s"))
         unit = unit or ("" if word in FUNCTION_WORDS else stem(word))
+        if len(match["digits"]) == 4 and not unit.isupper() and (month := _MONTH_BEFORE.search(before)):
+            unit = f"year of month {month[1]}"
+        per = _per(text[match.end() : match.end() + 60])
         for whole, fraction in _readings(match["digits"], grouping):
             value = float(f"{whole}.{fraction}") * scale * (-1 if match["minus"] else 1)
-            yield Quantity("number", round(value, 9), unit, bound, scale / 10 ** len(fraction))
+            yield Quantity("number", round(value, 9), unit, bound, scale / 10 ** len(fraction), per)
+
+
+def _per(after: str) -> str:
+    rate = _RATE.match(after)
+    word = rate[1] or _ADVERBS.get(rate[2], rate[2].removesuffix("ly")) if rate else ""
+    return _MEASURES[word] if _MEASURES.get(word) in DURATIONS else ""
 
 
 def _readings(digits: str, grouping: str) -> list[tuple[str, str]]:
