@@ -151,6 +151,7 @@ def test_a_pin_survives_a_new_layout_but_no_change(make_request, tmp_path, comma
     path.write_text(json.dumps(definition | {"version": "1.0.1"}))
     with pytest.raises(IntegrityError, match="rulesets pin"):
         load_request(request)
+    assert "Pin the request" in command("rulesets", "pin", path, status=2).err
     command("rulesets", "pin", request)
     assert load_request(request).pins.ruleset != before.ruleset
 
@@ -174,7 +175,12 @@ def test_pinning_yaml_keeps_its_comments_and_gives_the_digest_of_the_json(make_r
     [
         ({"input_schema": {"type": "object", "properties": {"message": TEXT}}}, "must be closed"),
         ({"input_schema": closed(message={"$ref": "other.json"})}, "another document"),
+        ({"input_schema": closed(message={"$ref": "#/type"})}, "no schema in this one"),
         ({"input_schema": closed(message={"type": "words"})}, "not a JSON Schema"),
+        ({"input_schema": closed(message={"properties": {}})}, "must be closed"),
+        ({"input_schema": closed(message={"type": ["object", "null"], "properties": {}})}, "must be closed"),
+        ({"input_schema": closed(message=TEXT | {"maxlength": 9})}, "'maxlength', which is not checked"),
+        ({"input_schema": closed(message=TEXT | {"format": "url"})}, "'url', which is not checked"),
         ({"evaluations": [evaluation("late", when={"late": True})]}, "listed before it"),
         ({"evaluations": [evaluation("late")] * 2}, "used twice"),
         ({"evaluations": [evaluation("late", acceptance={"threshold": 2})]}, "from 0 to 1"),
@@ -196,14 +202,99 @@ def test_a_faulty_ruleset_is_refused_when_it_is_loaded(make_request, ruleset, me
         load_request(make_request(ruleset=ruleset))
 
 
-@pytest.mark.parametrize("account", ["blocked", " BLOCKED ", "bloc\u200bked", "ｂｌｏｃｋｅｄ", None])
-def test_a_denial_holds_however_it_is_spelled_and_when_its_field_is_absent(make_request, account):
-    gates = [{"kind": "denial", "input": "/account", "values": ["Blocked"], "reason": "blocked"}]
+@pytest.mark.parametrize(
+    "account",
+    [
+        {"$ref": "#/$defs/named"},
+        {"anyOf": [{"$ref": "#/$defs/named"}, {"type": "null"}]},
+        closed(name=TEXT) | {"type": ["object", "null"], "if": {"properties": {"name": TEXT}}},
+    ],
+)
+def test_a_mistyped_pointer_cannot_switch_a_gate_off(make_request, account):
+    def load(pointer):
+        gate = {"kind": "denial", "input": "/message", "if_present": pointer, "values": ["a"], "reason": "x"}
+        schema = closed(message=TEXT, account=account) | {"$defs": {"named": closed(name=TEXT)}}
+        return load_request(make_request(ruleset={"input_schema": schema, "gates": [gate]}))
+
+    assert load("/account/name")
+    for pointer in ("/account/nmae", "/account/name/first"):
+        with pytest.raises(InputError, match="has no field"):
+            load(pointer)
+
+
+@pytest.mark.parametrize(
+    ("account", "route"),
+    [
+        *((text, "deny") for text in ("blocked", " BLOCKED ", "bloc\u200bked", "ｂｌｏｃｋｅｄ", None)),
+        *((text, "deny") for text in ("blocked\ufe0f", "bloc\x00ked", "a\nbcc: b", "a\u202eb")),
+        *((value, "deny") for value in (4711, 4711.0, {"blocked": True}, [["blocked"]])),
+        *((value, "allow") for value in ("unblocked", "a bcc: b", 4711.5, {"name": "open"})),
+    ],
+)
+def test_a_denial_holds_however_it_is_spelled_and_when_its_field_is_absent(make_request, account, route):
+    denied = {"values": ["Blocked", "4711"], "patterns": [r"\nbcc:", r"\u202e"]}
+    ruleset = {
+        "input_schema": closed(message=TEXT, account={}),
+        "gates": [{"kind": "denial", "input": "/account", "reason": "blocked", **denied}],
+    }
     given = {"message": MESSAGE} | ({"account": account} if account else {})
 
-    result = run(make_request(ruleset={"gates": gates}, input=given))
+    result = run(make_request(ruleset=ruleset, input=given))
 
-    assert (result.result.proposed.route, result.route, result.action.name) == ("allow", "deny", None)
+    assert (result.result.proposed.route, result.route) == ("allow", route)
+    assert (result.action.name is None) == (route == "deny")
+
+
+def allow(select=None, **when):
+    return {"when": when, "route": "allow", "reason": "ok", "select": select and {"value": select}}
+
+
+@pytest.mark.parametrize("again", [0.99, 0.5, 0.01, "nonsense"])
+@pytest.mark.parametrize(
+    "policy",
+    [
+        {"rules": [allow(late=False, again=True)], "otherwise": {"route": "deny", "reason": "no"}},
+        {
+            "rules": [allow("refund", late=True), allow("wait", again=True)],
+            "gates": [{"kind": "candidates", "allowed": ["wait"], "reason": "no"}],
+        },
+        {
+            "input_schema": closed(message=TEXT, account=closed(id=TEXT)),
+            "rules": [
+                allow("refund", late=True),
+                {"when": {"again": True}, "route": "review", "reason": "x"},
+            ],
+            "gates": [
+                {
+                    "kind": "arguments",
+                    "input": "/account",
+                    "schemas": {"refund": closed(), "wait": closed(id=TEXT)},
+                    "reason": "no",
+                }
+            ],
+        },
+    ],
+)
+def test_another_answer_cannot_soften_what_one_answer_denies(make_request, hosted, policy, again):
+    answers = {"late": {"type": "noul", "noul": 0.99}, "again": {"type": "noul", "noul": again}}
+    hosted.respond = lambda request: valid_reply(request) | {"answers": answers}
+    given = {"message": MESSAGE} | ({"account": {"id": "7"}} if "input_schema" in policy else {})
+
+    result = run(make_request(ruleset=TWO | policy, input=given))
+
+    assert (result.route, result.reason) == ("deny", "no")
+
+
+@pytest.mark.parametrize(("top", "route"), [(0.99, "allow"), (0.5, "review"), (0.01, "deny")])
+def test_a_doubt_that_might_have_led_to_a_rule_goes_to_review(make_request, hosted, top, route):
+    hosted.top = top
+    staged = {
+        "evaluations": [evaluation("late"), evaluation("again", when={"late": True})],
+        "rules": [allow(again=True)],
+        "otherwise": {"route": "deny"},
+    }
+
+    assert run(make_request(ruleset=staged)).route == route
 
 
 def test_the_example_runs_offline_on_each_binding(configure, tiny_entry, command, capsys):

@@ -92,7 +92,7 @@ class DenialGate(_Gate, frozen=True, kw_only=True, tag="denial"):
         try:
             for pattern in self.patterns:
                 re.compile(pattern)
-        except re.error as error:
+        except (re.error, OverflowError) as error:
             raise ValueError(f"a pattern is not a regular expression: {error}") from None
 
 

@@ -21,7 +21,7 @@ from synapse_decisions.rulesets.egress import Denied, Destination, policy_for, v
 from synapse_decisions.rulesets.invocation import Invocation
 from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.results import Action, Evaluated, Finding, RulesetResult, Ruling
-from synapse_decisions.rulesets.routing import apply_gates, holds, propose, strictest
+from synapse_decisions.rulesets.routing import apply_gates, holds, propose, rulings, strictest
 from synapse_decisions.store.privacy import decision_without_text
 
 
@@ -55,14 +55,14 @@ class Evaluator:
         while len(self._findings) < len(self._items):
             self._ask_what_is_ready()
         findings = {alias: self._findings[alias] for alias in self._items}
-        proposed = propose(self._ruleset, findings, self._invocation.input)
-        ruling, checks = apply_gates(self._ruleset, proposed, self._invocation.input)
+        said = rulings(self._ruleset, findings, self._invocation.input)
+        ruling, checks = apply_gates(self._ruleset, said, self._invocation.input)
         if breach := self._ledger.breach:
             over = Ruling("review", "budget-breached", f"Reported usage passed the ceiling of {breach}.")
             ruling = strictest([over, ruling])
         decisions = tuple(map(decision_without_text, self._decisions))
         return self._result(
-            ruling, Evaluated(evaluations=findings, proposed=proposed, gates=checks, decisions=decisions)
+            ruling, Evaluated(evaluations=findings, proposed=propose(said), gates=checks, decisions=decisions)
         )
 
     def projected_input(self) -> dict[str, Any]:

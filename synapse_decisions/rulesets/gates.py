@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from synapse_decisions.core.values import texts_in
 from synapse_decisions.rulesets.artifacts import (
     ArgumentsGate,
     CandidatesGate,
@@ -17,12 +17,18 @@ from synapse_decisions.rulesets.results import GateCheck, Ruling
 from synapse_decisions.rulesets.schemas import violation
 from synapse_decisions.rulesets.workflow import as_key
 
+# Unicode's default-ignorable characters that are outside the category Cf, and controls that are not spaces.
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f"
+    r"\uffa0\U000e0000-\U000e0fff]"
+)
+
 
 class _Failed(Exception):
     pass
 
 
-def check(gate: Gate, given: object, proposed: Ruling) -> GateCheck:
+def check(gate: Gate, given: object, picks: Sequence[Ruling]) -> GateCheck:
     kind = str(gate.__struct_config__.tag)
     if gate.if_present and lookup(given, gate.if_present) is None:
         return GateCheck(kind, gate.reason, "skipped")
@@ -31,11 +37,13 @@ def check(gate: Gate, given: object, proposed: Ruling) -> GateCheck:
             case DenialGate():
                 _denial(gate, given)
             case CandidatesGate():
-                _candidates(gate, given, proposed)
+                for pick in picks:
+                    _candidates(gate, given, pick)
             case LocatorsGate():
                 _locators(gate, given)
             case ArgumentsGate():
-                _arguments(gate, given, proposed)
+                for pick in picks:
+                    _arguments(gate, given, pick)
     except _Failed as failure:
         return GateCheck(kind, gate.reason, "failed", str(failure))
     return GateCheck(kind, gate.reason, "passed")
@@ -49,18 +57,32 @@ def _read(given: object, pointer: str) -> Any:
 
 def _plain(text: str) -> str:
     """Text as a reader sees it: no invisible characters, wide letters or runs of spaces."""
+    text = _INVISIBLE.sub("", text)
     if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+        text = unicodedata.normalize("NFKC", "".join(c for c in text if unicodedata.category(c) != "Cf"))
     return " ".join(text.split())
+
+
+def _texts(value: object) -> Iterator[str]:
+    """Every key and value inside some JSON. To a schema, 7.0 is the integer 7, so it is that here too."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)
+        if isinstance(value, float) and value.is_integer():
+            yield str(int(value))
 
 
 def _denial(gate: DenialGate, given: object) -> None:
     denied = {_plain(value).casefold() for value in gate.values}
-    for text in map(_plain, texts_in(_read(given, gate.input))):
-        if text.casefold() in denied:
+    for text in _texts(_read(given, gate.input)):
+        plain = _plain(text)
+        if plain.casefold() in denied:
             raise _Failed(f"{gate.input} holds a denied value.")
         for number, pattern in enumerate(gate.patterns, 1):
-            if re.search(pattern, text, re.IGNORECASE):
+            # A pattern may be after the very thing that `_plain` takes out, such as a line break.
+            if any(re.search(pattern, form, re.IGNORECASE) for form in {text, plain}):
                 raise _Failed(f"{gate.input} matches denied pattern {number}.")
 
 

@@ -79,6 +79,8 @@ def _pin(path: Path, depth: int) -> list[Path]:
     if references and depth >= _MAX_DEPTH:
         raise InputError(f"{path} is named as a definition, but has references of its own. Check the path.")
     if not references:
+        if depth == 0:
+            raise InputError(f"{path} names no artifact. Pin the request or pack.yaml that leads to it.")
         return changed
     try:
         before = text = path.read_bytes().decode()

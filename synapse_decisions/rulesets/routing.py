@@ -1,6 +1,6 @@
 """From evidence to a route. The strictest ruling wins, so nothing that is added can loosen one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from msgspec import structs
 
@@ -26,16 +26,36 @@ def holds(conditions: Conditions, findings: Mapping[str, Finding]) -> bool:
     )
 
 
-def propose(ruleset: Ruleset, findings: Mapping[str, Finding], given: object) -> Ruling:
+def _could_hold(conditions: Conditions, findings: Mapping[str, Finding], doubtful: Set[str]) -> bool:
+    return holds({alias: wanted for alias, wanted in conditions.items() if alias not in doubtful}, findings)
+
+
+def _could_match(ruleset: Ruleset, findings: Mapping[str, Finding]) -> bool:
+    """Whether some rule might match, had every answer been accepted."""
+    doubtful: set[str] = set()
+    for each in ruleset.evaluations:
+        held_back = not doubtful.isdisjoint(each.when) and _could_hold(each.when, findings, doubtful)
+        if held_back or findings[each.alias].status == "unaccepted":
+            doubtful.add(each.alias)
+    return any(_could_hold(rule.when, findings, doubtful) for rule in ruleset.rules)
+
+
+def rulings(ruleset: Ruleset, findings: Mapping[str, Finding], given: object) -> list[Ruling]:
     """Every rule that matches has its say, and an answer that was not accepted asks for review."""
-    doubts = [
+    said = [
         Ruling("review", str(finding.reason).replace("_", "-"), f"{alias}: {finding.detail}")
         for alias, finding in findings.items()
         if finding.status == "unaccepted"
     ]
-    matched = [_ruling(rule, findings, given) for rule in ruleset.rules if holds(rule.when, findings)]
-    ruling = strictest([*doubts, *matched] or [Ruling(ruleset.otherwise.route, ruleset.otherwise.reason)])
-    if ruling.route == "allow" and len({each.selected for each in matched}) > 1:
+    said += [_ruling(rule, findings, given) for rule in ruleset.rules if holds(rule.when, findings)]
+    if not _could_match(ruleset, findings):
+        said.append(Ruling(ruleset.otherwise.route, ruleset.otherwise.reason))
+    return said
+
+
+def propose(said: Sequence[Ruling]) -> Ruling:
+    ruling = strictest(said)
+    if ruling.route == "allow" and len({repr(each.selected) for each in said}) > 1:  # True is not level 1.
         return Ruling("review", "conflicting-rules", "Several rules allow, and select different things.")
     return ruling
 
@@ -54,9 +74,13 @@ def _ruling(rule: Rule, findings: Mapping[str, Finding], given: object) -> Rulin
     return Ruling(rule.route, rule.reason, selected=selected)
 
 
-def apply_gates(ruleset: Ruleset, proposed: Ruling, given: object) -> tuple[Ruling, tuple[GateCheck, ...]]:
-    """A selection survives only if it passed every gate, and was not denied."""
-    checks = tuple(check(gate, given, proposed) for gate in ruleset.gates)
+def apply_gates(
+    ruleset: Ruleset, said: Sequence[Ruling], given: object
+) -> tuple[Ruling, tuple[GateCheck, ...]]:
+    """Gates see every rule's selection, so that a doubt elsewhere cannot hide one that they would deny."""
+    proposed = propose(said)
+    picks = [proposed, *(each for each in said if each.selected is not None)]
+    checks = tuple(check(gate, given, picks) for gate in ruleset.gates)
     failures = [
         Ruling(gate.route, gate.reason, checked.detail)
         for gate, checked in zip(ruleset.gates, checks, strict=True)

@@ -23,7 +23,7 @@ from synapse_decisions.rulesets.artifacts import (
 )
 from synapse_decisions.rulesets.pins import Pinned, follow, locate, pinned
 from synapse_decisions.rulesets.pointers import lookup, pointer_to, within
-from synapse_decisions.rulesets.schemas import check_schema, violation
+from synapse_decisions.rulesets.schemas import Schema, check_schema, referred, violation
 
 
 def as_key(value: Value) -> str:
@@ -143,21 +143,29 @@ def _check_conditions(conditions: Conditions, earlier: Mapping[str, Item], what:
 def _check_pointers(pointers: Iterable[str | None], ruleset: Ruleset, what: str) -> None:
     """A mistyped `if_present` would otherwise switch its gate off."""
     for pointer in filter(None, pointers):
-        if not _declared(pointer, ruleset.input_schema):
+        if not _declared(pointer, ruleset.input_schema, ruleset.input_schema):
             raise InputError(
                 f"{what}: the ruleset's input_schema has no field {pointer}. Check its spelling."
             )
 
 
-def _declared(pointer: str, schema: Any) -> bool:
+def _declared(pointer: str, schema: Any, root: Schema, followed: tuple[str, ...] = ()) -> bool:
+    """False if no input that fits the schema can have anything at the pointer."""
     if not pointer or not isinstance(schema, dict):
-        return True
+        return schema is not False
+    choices = [schema[key] for key in ("anyOf", "oneOf") if key in schema]
+    if (ref := schema.get("$ref")) and ref not in followed:
+        choices, followed = [*choices, [referred(root, schema)]], (*followed, ref)
+    if not all(any(_declared(pointer, each, root, followed) for each in choice) for choice in choices):
+        return False
     if schema.get("additionalProperties") is False:
         return any(
-            within(pointer, step := pointer_to(name)) and _declared(pointer.removeprefix(step), child)
+            within(pointer, step := pointer_to(name)) and _declared(pointer.removeprefix(step), child, root)
             for name, child in schema.get("properties", {}).items()
         )
-    if schema.get("type") == "array":
-        index = pointer.split("/")[1]
-        return index.isdecimal() and _declared(pointer.removeprefix(f"/{index}"), schema.get("items"))
-    return True
+    types, index = schema.get("type", "object"), pointer.split("/")[1]
+    if "array" in types and index.isdecimal():
+        return "prefixItems" in schema or _declared(
+            pointer.removeprefix(f"/{index}"), schema.get("items"), root
+        )
+    return "object" in types
