@@ -104,6 +104,36 @@ def test_an_expired_item_loses_its_input_and_cannot_be_approved(enqueue, monkeyp
         assert b"canary" not in on_disk(home)
 
 
+async def refund_later(item):
+    return "refunded"
+
+
+def test_an_executor_that_defers_its_work_is_never_recorded_as_executed(enqueue, command):
+    name, later = enqueue(), refund_later(None)
+    command("review", "approve", name)
+    with Store.open() as store:
+        reviews = Reviews(store)
+        for executor in (refund_later, lambda _: (yield), "refunded"):
+            with pytest.raises(InputError, match="Nothing was executed"):
+                reviews.resume(name, executor, **ANYONE)
+        assert reviews.get(name).effect is None
+
+        with pytest.raises(InputError, match="unknown"):
+            reviews.resume(name, lambda _: later, **ANYONE)
+        later.close()
+        assert reviews.get(name).effect.status == "unknown"
+
+
+@pytest.mark.parametrize("output", [{"id": "\ud800"}, range(3)], ids=ascii)
+def test_an_effect_is_recorded_whatever_its_executor_returns(enqueue, command, output):
+    command("review", "approve", name := enqueue())
+    with Store.open() as store:
+        effect = Reviews(store).resume(name, lambda _: output, **ANYONE)
+
+        assert (effect.status, effect.output) == ("executed", ascii(output))
+        assert Reviews(store).get(name).effect == effect
+
+
 def test_a_crash_in_mid_effect_is_unknown_and_never_run_again(enqueue, command):
     name, calls = enqueue(), []
     command("review", "approve", name)

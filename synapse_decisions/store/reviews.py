@@ -1,5 +1,6 @@
 """The review queue: items wait for a person, and an approved one may have one effect."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -21,6 +22,10 @@ from synapse_decisions.store.schema import outcomes, reviews
 
 Status: TypeAlias = Literal["pending", "approved", "rejected", "expired"]
 _QUEUE_LOCK = 0x52455657
+_DEFERRING = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+_PLAIN = (
+    "An executor must be a plain function that has finished when it returns: not async, and no generator."
+)
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -150,6 +155,8 @@ class Reviews:
         The effect is stored as `unknown` before the call, and stays so if the executor raises or dies.
         """
         _check_name(actor, "The actor")
+        if not callable(executor) or any(test(executor) for test in _DEFERRING):
+            raise InputError(f"Nothing was executed. {_PLAIN}")
         review = self.get(review_id)
         if authorise(actor, review) is not True:
             return Effect(review=review.id, status="unauthorised", actor=actor)
@@ -162,7 +169,11 @@ class Reviews:
                 return Effect(review=review.id, status=review.status, actor=actor)
             _update(connection, review.id, effect=_json(started))
         output = executor(review)
-        done = _json(structs.replace(started, status="executed", finished_at=now(), output=output))
+        if inspect.isawaitable(output) or inspect.isgenerator(output):
+            raise InputError(
+                f"The executor returned with its work undone, so the effect is unknown. {_PLAIN}"
+            )
+        done = _json(structs.replace(started, status="executed", finished_at=now(), output=_storable(output)))
         with self._database.write() as connection:
             _update(connection, review.id, effect=done)
         return msgspec.json.decode(done, type=Effect)
@@ -214,7 +225,15 @@ def _check_name(name: str, what: str) -> None:
 
 
 def _json(value: object) -> str:
-    return msgspec.json.encode(value, enc_hook=repr).decode()
+    return msgspec.json.encode(value).decode()
+
+
+def _storable(output: object) -> object:
+    """An effect that has happened is recorded, whatever its executor returned."""
+    try:
+        return msgspec.json.decode(msgspec.json.encode(output, enc_hook=repr))
+    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
+        return ascii(output)
 
 
 def _review(row: sa.Row[Any]) -> Review:
