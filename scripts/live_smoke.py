@@ -45,6 +45,8 @@ def main(
         echo_json(
             {"pack": done.pack, "status": done.status} | (done.receipt.summary() if done.receipt else {})
         )
+        if done.receipt and done.receipt.result.breach:
+            raise click.ClickException("Reported usage passed a limit, so no further pack was probed.")
         if done.receipt and not done.receipt.as_expected:
             status = max(status, CHECK_FAILED if done.receipt.result.judged else NOT_JUDGED)
     raise SystemExit(status)

@@ -144,6 +144,25 @@ def test_limits_can_only_be_tightened(live, hosted, name):
     assert not hosted.requests
 
 
+def test_a_failed_call_is_not_the_review_that_a_fixture_expects(live, hosted):
+    pack = Catalogue().get("durable-review")
+    assert live(pack=pack).receipt.as_expected
+    hosted.script.append(Response(status=401))
+
+    receipt = live(pack=pack).receipt
+
+    assert (receipt.route, receipt.expected.route, receipt.as_expected) == ("review", "review", False)
+
+
+def test_the_smoke_script_stops_at_a_breach(hosted):
+    hosted.respond = lambda request: valid_reply(request) | {"usage": {"cost": 5}}
+    arguments = ["--opt-in", "--region", "eu", "--key-env", KEY_ENV, "--base-url", hosted.url]
+
+    done = CliRunner().invoke(runpy.run_path(str(SMOKE))["main"], arguments)
+
+    assert (done.exit_code, len(hosted.requests)) == (1, 1)
+
+
 def test_the_smoke_script_covers_every_pack_in_fifteen_calls(hosted):
     main = runpy.run_path(str(SMOKE))["main"]
     arguments = ["--region", "eu", "--key-env", KEY_ENV, "--base-url", hosted.url]

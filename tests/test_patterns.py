@@ -92,6 +92,13 @@ def test_a_pack_that_names_something_missing_is_not_complete(edited, name, old, 
         check_complete(Catalogue(edited(name, old, new)).get("guardrails"))
 
 
+@pytest.mark.parametrize(("old", "new"), [("content:", "contnet:"), ("{attack:", "{atack:")])
+def test_a_mistake_in_a_fixture_names_the_fixture(edited, command, old, new):
+    done = command("patterns", "run-all", "--packs", edited("fixtures.yaml", old, new), status=2)
+
+    assert "fixtures.yaml, fixture 'ordinary-question'" in done.err
+
+
 def test_run_all_passes_from_the_wheel_without_a_network_until_an_answer_moves(tmp_path, home):
     from hatchling.builders.wheel import WheelBuilder
 

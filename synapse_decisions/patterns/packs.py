@@ -128,7 +128,18 @@ class Pack:
     @cached_property
     def fixtures(self) -> tuple[Fixture, ...]:
         path = beside(self.manifest.fixtures, self.path)
-        return convert(load_document(path), _Fixtures, str(path)).fixtures
+        fixtures = convert(load_document(path), _Fixtures, str(path)).fixtures
+        workflow = self.workflow
+        for fixture in fixtures:
+            what = f"{path}, fixture {fixture.id!r}"
+            if unknown := [alias for alias in fixture.recorded if alias not in workflow.items]:
+                known = ", ".join(workflow.items)
+                raise InputError(f"{what}: there is no evaluation {unknown[0]!r}. The ruleset has: {known}.")
+            try:
+                workflow.states(fixture.input)
+            except InputError as error:
+                raise InputError(f"{what}: {error}") from None
+        return fixtures
 
     def binding(self, mode: Mode) -> Pinned[Binding]:
         return follow(getattr(self.manifest.bindings, mode), self.path, Binding)

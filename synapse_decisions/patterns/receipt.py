@@ -75,8 +75,8 @@ class PatternReceipt(Struct, frozen=True, kw_only=True):
 
 
 def _meets(result: RulesetResult, expected: Expectation, mode: Mode) -> bool:
-    """A model may reach the route for another reason; a recording may not. An allow must select rightly."""
-    if mode == "recorded":
+    """A model may reach the route for another reason; a recording, failed call or breach may not."""
+    if mode == "recorded" or not result.judged or result.breach:
         return (result.route, result.reason, result.selected) == msgspec.structs.astuple(expected)
     return result.route == expected.route and (
         result.route != "allow" or result.selected == expected.selected
