@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from synapse_decisions import Choice, DecisionPort, Noul, Request, Score
+from synapse_decisions.providers.local.typed.fusion import fuse
+from synapse_decisions.providers.local.typed.scoring import Scores
+from synapse_decisions.providers.local.typed.wording import prepare
 
 EVERYDAY = Path(__file__).parents[1] / "fixtures" / "everyday"
 TEAMS = {"billing": "Payments, invoices and refunds", "technical": "Bugs, outages, errors"}
@@ -50,3 +53,21 @@ def test_denials_silence_and_texts_that_fit_no_option(port):
         "How positive is it?", ["Very negative", "Negative", "Neutral", "Positive", "Very positive"]
     )
     assert port.ask("The worst film ever made. Utterly dreadful.", {"q": stars}).answers["q"].mean < 0.5
+
+
+def test_a_credulous_model_must_confirm_a_yes_and_a_disagreement_is_a_doubt():
+    question = Noul("O cliente quer cancelar?")
+    trial = prepare("texto", question).trial
+    [text] = [statement.text for statement in trial.statements]
+
+    def yes(confirmation):
+        return fuse(trial, Scores({text: 6.0}, confirmations={text: confirmation})).probabilities["true"]
+
+    assert yes(5.5) > 0.9
+    assert yes(1.0) == yes(-7.0) == 0.5
+
+    def pairs(alias):
+        with DecisionPort.open(alias) as port:
+            return port.plan(Request("texto", {"q": Noul("Is this spam?")}))[0].pairs
+
+    assert (pairs("local"), pairs("local-multilingual")) == (1, 2)

@@ -40,6 +40,14 @@ def hypotheses(question):
     Mentions a delay -> This text mentions a delay.
     is_urgent -> This text is urgent.
     Refund requested -> Refund is requested.
+    Order not yet received -> Order is not yet received.
+    work related? -> This text is work related.
+    Any complaints about price? -> This text contains complaints about price.
+    Do they want a replacement? -> They want a replacement.
+    Do kids get a toy? -> Kids get a toy.
+    A scam -> This text is a scam.
+    Houve cobrança duplicada? -> Houve cobrança duplicada.
+    Cobrança indevida aconteceu? -> Cobrança indevida aconteceu.
     Does the customer ask not to be called? -> The customer asks not to be called.
     Does the customer say that it did not arrive? -> The customer says that it did not arrive.
     The customer did not receive the order. -> The customer did not receive the order.
@@ -81,6 +89,8 @@ def test_a_negated_question_tests_the_same_statement_in_reverse(negated, plain):
     Classify the sentiment -> NEGATIVE -> The sentiment is negative.
     How urgent is this ticket? -> High -> This ticket is very urgent.
     Pick one. -> The sender wants a meeting -> The sender wants a meeting.
+    Who sent this? -> Priya -> Priya sent this.
+    Which of these isn't mentioned? -> parking -> Parking is not mentioned.
     Qual é o assunto? -> futebol -> Este texto é sobre futebol.
     """),
 )

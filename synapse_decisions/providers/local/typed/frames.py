@@ -42,8 +42,8 @@ class Frame:
     """A statement with a gap, split around it."""
 
     before: str = ""
-    """Empty when the question offers nothing better than "This text is about…"."""
     after: str = ""
+    """Both are empty when the question offers nothing better than "This text is about…"."""
     quality: str = ""
     """The "urgent" of "How urgent is it?"."""
     language: Language = ENGLISH
@@ -63,7 +63,7 @@ class Frame:
         if self.quality and (answer.lower() in _DEGREES or all(map(lx.is_adverb, lower))):
             answer = f"{_DEGREES.get(answer.lower(), answer.lower())} {self.quality}"
         answer = uncapitalised(answer)
-        if not self.before:
+        if not self.before and not self.after:
             return (ENGLISH.is_ if is_quality(lower) else ENGLISH.about).format(answer)
         if self.before.endswith((" wants", " want", " needs")) and lower[0] in lx.PLAIN_VERBS and lower[1:]:
             answer = f"to {answer}"
@@ -108,8 +108,12 @@ def to_frame(wording: str, *, ordered: bool = False) -> Frame:
     ):
         return _named(words)
     at = next((index for index, word in enumerate(lower) if word in lx.AUXILIARIES), None)
+    if lower[0] == "who" and at != 1 and lx.base_of("".join(lower[1:2])) in lx.VERBS:
+        return Frame(after=" ".join(words[1:]))
     if at is None:
         return Frame()
+    if at and lower[0] in ("what", "which", "who") and _denies(lower[1:at], lower[at + 1 :]):
+        return Frame(after=" ".join(words[at:]))  # A topic's template would give the opposite answer.
     if at == 0:  # "Is the customer angry?", with levels such as "Slightly" and "Very".
         clause = from_question(words)
         if clause and clause.auxiliary in lx.BE and is_quality([lx.bare(word) for word in clause.predicate]):
@@ -135,6 +139,13 @@ def to_frame(wording: str, *, ordered: bool = False) -> Frame:
     if (last in lx.PREPOSITIONS or lx.base_of(last) in lx.VERBS) and clause.auxiliary not in lx.MODALS:
         return Frame(re.sub(" to do$", " to", str(clause)))
     return _named(["the", *words[1:at]]) if asked and lower[0] != "how" else Frame()
+
+
+def _denies(asked: list[str], rest: list[str]) -> bool:
+    """Whether the answer is the subject of a negated verb, as in "Which of these is not mentioned?"."""
+    if len(rest) < 2 or rest[0] not in ("not", "never") or lx.SUBORDINATORS.intersection(asked):
+        return False
+    return rest[1] not in lx.DETERMINERS | lx.PRONOUNS
 
 
 def _graded(words: list[str], at: int) -> Frame:

@@ -8,6 +8,8 @@ from synapse_decisions.providers.local.typed.trials import Condition, Options, T
 
 YES_LEAN = 1.0
 """NLI models ask for more proof than a reader does."""
+CONFIRMATION_BAR = 2.5
+"""The log-odds of a confirmation that count as even. Chosen on everyday questions in four languages."""
 TEMPERATURE = 1.5
 """For choices and scores, whose hypotheses are each judged alone and too surely."""
 SIMILARITY_WEIGHTS = ((70, 10.0), (150, 30.0))
@@ -43,6 +45,9 @@ def fuse(trial: Trial, scores: Scores) -> Reading:
 def _condition(trial: Condition, scores: Scores) -> tuple[dict[str, float], dict[str, str], str | None]:
     def holds(text: str) -> float:
         first = scores.log_odds[text]
+        if text in scores.confirmations:
+            # Two readings that disagree make a doubt, never a no.
+            return min(first + YES_LEAN, max(0, scores.confirmations[text] - CONFIRMATION_BAR))
         return (first + scores.second_opinions.get(text, first)) / 2 + (0 if trial.claim_name else YES_LEAN)
 
     def signed(statement: Statement) -> float:

@@ -26,14 +26,15 @@ class Language:
 
 
 ENGLISH = Language(
-    "the this that is are does did has have of to and or what which how with for it an if not any there be",
+    "the this that is are does did has have of to and or what which how with for it an if not any there be "
+    "they we you she their our your were can should would about from",
     "This text is about {}.",
     "This text is {}.",
 )
 _OTHERS = (
     Language(
         "o a os as um uma é está são foi não do da dos das em na que qual quer este esta com para sobre "
-        "há tem se de",
+        "há houve tem se de",
         "Este texto é sobre {}.",
         "Este texto é {}.",
         r"(?:verdadeiro|sim|true|verifique|determine|diga|indique) (?:se|quando)|será que|é verdade que",
@@ -41,7 +42,7 @@ _OTHERS = (
     ),
     Language(
         "el la los las un una es está son fue del en que qué cuál quiere este esta con para sobre "
-        "hay si de y se",
+        "hay hubo si de y se",
         "Este texto trata de {}.",
         "Este texto es {}.",
         r"(?:verdadero|sí|true|comprueba|verifica|determina|indica) (?:si|cuando)|es (?:cierto|verdad) que",
@@ -74,16 +75,22 @@ TELLING = re.compile(
 """After a negation, verbs that a silent text denies. See `telling` in words.toml."""
 UNKNOWN = Language("", ENGLISH.about, ENGLISH.is_)
 _COMMON = [(language, frozenset(language.common.split())) for language in (ENGLISH, *_OTHERS)]
+_OPENS_AS_ENGLISH = re.compile(r"do (?!que\b)[ -~]*$|a [a-z]+$", re.I)
+"""The words "do" and "a" are Portuguese too."""
 
 
 def language_of(text: str) -> Language:
-    """English, unless another language's common words outnumber its own, or the script is not Latin."""
+    """English, unless another language's common words outnumber its own, or its letters are not English."""
     words = re.findall(r"[^\W\d_]+", re.sub(r'"[^"]*"', " ", text.lower()))
+    if _OPENS_AS_ENGLISH.match(text):
+        return ENGLISH
     counts = [sum(word in common for word in words) for _, common in _COMMON]
     counts[0] += sum(map(lx.is_known, words))
     if max(counts) > counts[0] and (max(counts) > 1 or len(words) <= 5 or not text.isascii()):
         return _COMMON[counts.index(max(counts))][0]
-    foreign = not counts[0] and any(max(word) > "\u024f" for word in words)
+    # One accented word may be a loan, such as "café".
+    last_letter = "z" if len(words) > 2 else "\u024f"
+    foreign = not counts[0] and any(max(word) > last_letter for word in words)
     return UNKNOWN if foreign else ENGLISH
 
 

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import mul
 
+from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.home import ModelRef, Roles
 from synapse_decisions.providers.local.models import Models
-from synapse_decisions.providers.local.typed.statements import Statement
+from synapse_decisions.providers.local.typed.statements import Statement, uncapitalised
 from synapse_decisions.providers.local.typed.trials import Condition, Option, Options, Trial
 
 DOUBT = (-4.5, 2.5)
 """Between these log-odds, the evidence model is asked too. It is better at what a text only implies."""
+CREDULOUS = "mdeberta-v3-base-mnli-xnli"
+"""This model takes one complaint for any other, but less often when it is asked what the text says."""
 MIN_SHORTLIST, MAX_SHORTLIST = 4, 16
 SHORTLIST_GAP = 0.25
 """Of more than MAX_SHORTLIST options, the NLI model reads those whose cosine is this close to the best."""
@@ -25,6 +28,8 @@ class Scores:
     """Of entailment, for each hypothesis that was tested."""
     second_opinions: dict[str, float] = field(default_factory=dict)
     """The same from the evidence model, for those in doubt."""
+    confirmations: dict[str, float] = field(default_factory=dict)
+    """The same for "The text says that…", where a credulous model leans to yes."""
     similarities: dict[str, float] = field(default_factory=dict)
     """The cosine between the premise and each option, by key."""
     unread: str | None = None
@@ -33,7 +38,8 @@ class Scores:
 def most_pairs(trial: Trial, roles: Roles) -> int:
     """The most pairs that `score` can give to NLI models."""
     if isinstance(trial, Condition):
-        return sum((1 + bool(s.denial)) * (1 + _may_doubt(s, roles)) for s in trial.statements)
+        again = _must_confirm(trial, roles)
+        return sum((1 + bool(s.denial)) * (1 + (again or _may_doubt(s, roles))) for s in trial.statements)
     counts = sorted((len(option.hypotheses) for option in trial.options), reverse=True)
     return sum(counts[:MAX_SHORTLIST] if _embedder(trial, roles) else counts)
 
@@ -66,6 +72,11 @@ async def _score_condition(models: Models, premise: str, condition: Condition) -
     statements = {text: s for s in condition.statements for text in (s.text, s.denial) if text}
     premises = {text: _attributed(premise, statement) for text, statement in statements.items()}
     log_odds, unread = await _entailment(models, roles.questions, premises)
+    if _must_confirm(condition, roles) and not unread:
+        said = {text: f"The text says that {uncapitalised(text)}" for text in log_odds}
+        asked = {said[text]: premises[text] for text, odds in log_odds.items() if odds > -1}
+        again, _ = await _entailment(models, roles.questions, asked) if asked else ({}, None)
+        return Scores(log_odds, confirmations={t: again[said[t]] for t in said if said[t] in again})
     doubtful = {
         text: premises[text]
         for text, odds in log_odds.items()
@@ -85,6 +96,11 @@ def _attributed(premise: str, statement: Statement) -> str:
 
 def _may_doubt(statement: Statement, roles: Roles) -> bool:
     return roles.evidence != roles.questions and not statement.is_label
+
+
+def _must_confirm(condition: Condition, roles: Roles) -> bool:
+    credulous = roles.questions.manifest_sha256 == catalogue()[CREDULOUS].manifest.sha256
+    return credulous and not (condition.claim_name or condition.rivals)
 
 
 def _embedder(trial: Options, roles: Roles) -> ModelRef | None:

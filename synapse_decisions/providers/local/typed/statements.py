@@ -177,8 +177,14 @@ def describe(phrase: str) -> str:
     phrase = uncapitalised(phrase)
     if words[0] in lx.PLAIN_VERBS and words[0] in lx.TELLING and len(words) > 1:
         return sentence(str(Clause(("this", "text"), "does", tuple(phrase.split()))))
+    if words[0] == "any" and words[1:2] not in ([], ["of"]):
+        return sentence(f"this text contains {phrase.split(maxsplit=1)[1]}")
+    if len(words) > 1 and words[-1] == "related":
+        return ENGLISH.is_.format(phrase)
     if 1 < len(words) <= 4 and words[-1] in lx.PAST_FORMS and not is_quality(words):
-        return sentence(" is ".join(phrase.rsplit(maxsplit=1)))  # "Refund requested".
+        # "Refund requested", "Order not yet received".
+        at = next(i for i, word in enumerate(words) if i and (lx.is_adverb(word) or i == len(words) - 1))
+        return sentence(" ".join((*phrase.split()[:at], "is", *phrase.split()[at:])))
     if len(words) > 6 and words[0] in ("the", "this"):
         return sentence(phrase)  # Most likely a statement, with a verb that the lexicon lacks.
     if is_quality(words) or words[0] in ("a", "an", "about") or lx.GERUNDS.get(words[0]) in lx.TELLING:
