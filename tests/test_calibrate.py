@@ -6,6 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from synapse_decisions import (
     Choice,
@@ -13,18 +14,26 @@ from synapse_decisions import (
     DecisionPort,
     InputError,
     IntegrityError,
+    Job,
     Noul,
+    Policy,
     Request,
+    RunOptions,
+    Runs,
+    Score,
     Store,
     calibrate,
     load_fit,
     load_labelled,
     save_fit,
 )
-from synapse_decisions.core.acceptance import likeliest
+from synapse_decisions.core.acceptance import Acceptance, accept, likeliest
+from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.fitting.outcomes import calibrate_outcomes
 from synapse_decisions.fitting.report import Target
+from synapse_decisions.fitting.sample import write_sample
+from synapse_decisions.fitting.sources import from_outcomes
 
 LETTERS = {"first": "abc", "second": "mno", "third": "xyz"}
 QUESTIONS = {"kind": Choice("Which kind?", list(LETTERS))}
@@ -183,9 +192,99 @@ def test_outcomes_certify_only_when_they_are_no_biased_sample(port):
             calibrate_outcomes(store, "job", questions, Target(), random_sample=True)
 
 
+TWO = {"late": Noul("Was it late?"), "rude": Noul("Was it rude?")}
+
+
+def recorded(port, store, strengths):
+    """Decisions of the execution `job`, whose answers lean to true with these probabilities."""
+    model, made = port.ask("a b", TWO), []
+    for number, p in enumerate(strengths):
+        reading = Reading(probabilities={"true": p, "false": 1 - p})
+        answers = {name: accept(question, reading, Acceptance(0.8)) for name, question in TWO.items()}
+        provenance = structs.replace(model.provenance, input_sha256=str(number))
+        made.append(structs.replace(model, id=f"{number:032x}", answers=answers, provenance=provenance))
+    store.record(*made, execution="job")
+    return made
+
+
+@pytest.mark.parametrize("outcome_of_abstentions", [None, "incorrect"])
+def test_outcomes_of_accepted_answers_never_vouch_for_weaker_ones(port, outcome_of_abstentions):
+    with Store.in_memory() as store:
+        for decision in recorded(port, store, [0.9] * 70 + [0.7] * 30):
+            if outcome := "correct" if decision.answers["late"].value else outcome_of_abstentions:
+                store.record_outcome(decision.id, outcome)
+        report = calibrate_outcomes(store, "job", TWO, Target(), random_sample=True).questions["late"]
+    assert 0.7 < report.threshold < 0.9
+    assert report.guarantee.coverage == 0.7
+
+
+def test_no_way_of_saying_wrong_is_left_out_of_a_guarantee(port):
+    with Store.in_memory() as store:
+        made = recorded(port, store, [0.9] * 100)
+        for decision in made:
+            store.record_outcome(decision.id, "correct")
+        store.record_outcome(made[0].id, "correct", question="rude")
+        for decision in made[:30]:
+            store.record_outcome(decision.id, "incorrect")
+        result = calibrate_outcomes(store, "job", TWO, Target(), random_sample=True)
+        assert result.fit is None
+        assert 0.3 < result.questions["rude"].best.risk < result.questions["late"].best.risk
+        store.record_outcome(made[-1].id, "misrouted", question="late")
+        with pytest.raises(InputError, match="'misrouted' does not say"):
+            calibrate_outcomes(store, "job", TWO, Target(), random_sample=True)
+
+
+def test_a_run_is_certified_on_its_own_decisions_in_its_own_mode(port):
+    with Runs(Store.in_memory()) as runs:
+        options, policy = RunOptions(execution="nightly"), Policy(bad="first")
+        reworded = Job(questions={"kind": Choice("What kind?", list(LETTERS))}, project=["state"])
+        runs.map(port, rows(5, 1), reworded, options, policy=policy)
+        run = runs.map(
+            port, rows(9, 2), Job(questions=QUESTIONS, project=["state"], long=True), options, policy=policy
+        )
+        for row in run.rows():
+            runs.store.record_outcome(
+                row.decision.id, "seen", actual=likeliest(row.answers["kind"].probabilities)
+            )
+        fit = from_outcomes(runs, run.id, None, Target(risk=0.9), random_sample=False, question_id="kind").fit
+        with pytest.raises(InputError, match="one of: kind"):
+            from_outcomes(runs, run.id, None, Target(), random_sample=False, question_id="other")
+    assert fit.questions["kind"].long
+
+
+def test_a_sample_with_accents_is_marked_for_spreadsheets(tmp_path):
+    with Runs(Store.in_memory()) as runs, DecisionPort.open("rules") as port:
+        run = runs.map(
+            port, ["José came."], Job(questions=TWO), RunOptions(keep_text=True), policy=Policy(bad="true")
+        )
+        assert write_sample(runs, run, 5, tmp_path / "labels.csv").rows == 1
+    assert (tmp_path / "labels.csv").read_text().startswith("\ufeffrecord_id,text,")
+
+
+def test_the_report_says_when_few_of_the_labels_count(port):
+    labels = [{"source": "a b", "claim": f"c {n}", "label": "no"} for n in range(6)]
+    shared, binary = calibrate(port, load_labelled(labels)).questions["relation"].notes
+    assert shared.startswith("Only 1 of 6 rows count")
+    assert "binary" in binary
+
+
+def test_a_context_is_never_silently_ignored(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("source,claim,label\na,b,supports\n")
+    (tmp_path / "c.txt").write_text("A shop.")
+    refused = cli("calibrate", "a.csv", "--context-file", "c.txt", "-o", "f.json", cwd=tmp_path, status=2)
+    assert "is not one" in refused.stderr
+
+
 def test_a_version_1_fit_opens():
     fit = load_fit(Path(__file__).parents[1] / "fixtures/formats/calibration-1.json")
     [question] = fit.for_request(
         Request("text", {"kind": QUESTIONS["kind"], "other": Noul("Late?")})
     ).values()
     assert (question.head.keys, question.guarantee.risk) == (list(LETTERS), 0.05)
+
+
+def test_an_outcome_may_name_a_level_by_its_text(port):
+    decision = port.ask("a b", {"mood": Score("How angry?", ["Calm", "Furious"])})
+    with Store.in_memory() as store:
+        store.record(decision)
+        assert store.record_outcome(decision.id, "incorrect", actual="furious").actual == "1"

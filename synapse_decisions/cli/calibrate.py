@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from synapse_decisions.cli.labelled import FILE, LabelledOptions, labelled_options
-from synapse_decisions.cli.options import CHECK_FAILED, Deciding, deciding_options
+from synapse_decisions.cli.options import CHECK_FAILED, Deciding, deciding_options, read_text
 from synapse_decisions.cli.terminal import echo_json, one_line
 from synapse_decisions.core.errors import require_extra
 
@@ -37,6 +37,7 @@ FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 )
 @click.option("--confidence", type=FRACTION, default=0.95, show_default=True, help="That the risk is kept.")
 @click.option("--context", metavar="TEXT", help="The sampled run's context, if it had one.")
+@click.option("--context-file", type=FILE, help="The same, from a UTF-8 file.")
 @labelled_options
 @deciding_options
 def command(
@@ -49,6 +50,7 @@ def command(
     risk: float,
     confidence: float,
     context: str | None,
+    context_file: Path | None,
     labelled: LabelledOptions,
 ) -> int:
     """Fit a question to your labels, and pick a threshold that bounds the risk of accepted answers.
@@ -58,6 +60,8 @@ def command(
     """
     if bool(file or examples) == bool(outcomes):
         raise click.UsageError("Give a labelled FILE, --examples or both; or else --outcomes.")
+    if context_file and context is not None:
+        raise click.UsageError("Give --context or --context-file, not both.")
     if output.suffix.lower() != ".json" or not output.parent.is_dir():
         raise click.BadParameter(
             "Give a name that ends in .json, in a folder that exists.", param_hint="--output"
@@ -77,7 +81,13 @@ def command(
     with Runs.open() as runs:
         if outcomes:
             result = sources.from_outcomes(
-                runs, outcomes, labelled.questions, target, random_sample=random_sample
+                runs,
+                outcomes,
+                labelled.questions,
+                target,
+                random_sample=random_sample,
+                long=bool(labelled.long),
+                question_id=labelled.question,
             )
         else:
             provider, labels = sources.from_files(
@@ -85,7 +95,7 @@ def command(
                 file,
                 examples,
                 lambda path: labelled.load(path, deciding.scope),
-                context,
+                read_text(context_file) if context_file else context,
                 **labelled.reading,
             )
             total = sum(len(rows.sample) + len(rows.examples) for rows in labels.values())
@@ -102,9 +112,8 @@ def command(
         for name, report in result.questions.items():
             click.secho(one_line(name), bold=True)
             click.echo("".join(f"  {line}\n" for line in _lines(report, risk)), nl=False)
-        click.echo(
-            one_line(f"Wrote {output}. Use it with --calibration." if result.fit else "Nothing was written.")
-        )
+        unwritten = f"Nothing was written{f', so {output} is still the earlier fit' * output.exists()}."
+        click.echo(one_line(f"Wrote {output}. Use it with --calibration." if result.fit else unwritten))
     return CHECK_FAILED if result.target_missed or not result.fit else 0
 
 
@@ -123,13 +132,14 @@ def _lines(report: "QuestionReport", risk: float) -> list[str]:
         lines.append(f"At a threshold of {report.threshold:.4f}, {_promise(report.guarantee)}")
     elif report.best:
         lines.append(f"A risk of {risk:.1%} cannot be certified, so the usual threshold stays.")
-        lines.append(
-            f"The best that can: {_promise(report.best)} Ask for that with --risk {report.best.risk:g}."
-        )
+        if report.best.risk < 1:
+            lines.append(
+                f"The best that can: {_promise(report.best)} Ask for that with --risk {report.best.risk:g}."
+            )
         lines.append(
             f"About {report.rows_needed:,} labelled rows would do, if errors keep their rate."
             if report.rows_needed
-            else "More labels would not do: even the surest answers are wrong too often."
+            else f"More labels would not do, if errors keep their rate in these {report.best.rows:,} rows."
         )
     else:
         lines.append("There is no guarantee: that takes a random sample of real rows.")

@@ -1,6 +1,6 @@
 """Fitting one question through the port, and certifying it on rows that the fit did not see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
@@ -59,7 +59,7 @@ class QuestionFitter:
             long=everything[0].request.long,
             rows=sorted({row_key(row.request.checked()) for row in everything}),
         )
-        report = QuestionReport(notes=labels.notes)
+        report = QuestionReport(notes=(*labels.notes, *_remarks(labels, certifying)))
         if len({row.family for row in fitting}) >= FEWEST_TO_FIT:
             fit, report = self._learn(fit, report, fitting, representative=not labels.examples)
         if certifying:
@@ -150,6 +150,17 @@ def _split(labels: Labels) -> tuple[list[Row], list[Row]]:
         fitting, sample = [r for r in sample if r.training], [r for r in sample if not r.training]
     # Rows of one family tend to be right or wrong together, which a binomial test must not be shown.
     return _shuffled(fitting), list({row.family: row for row in _shuffled(sample)}.values())
+
+
+def _remarks(labels: Labels, certifying: Sequence[Row]) -> Iterator[str]:
+    families = {row.family for row in certifying}
+    if (related := sum(row.family in families for row in labels.sample)) > len(families):
+        yield (
+            f"Only {len(families):,} of {related:,} rows count: one of each family, which by default is a "
+            "source. So any guarantee is for a typical family, however many rows it has."
+        )
+    if any(row.gold == NOT_SUPPORTED and isinstance(row.question, Relation) for row in certifying):
+        yield "The labels are binary, so no guarantee tells `contradicts` from `insufficient`."
 
 
 def _shuffled(rows: Sequence[Row]) -> list[Row]:

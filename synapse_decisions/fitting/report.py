@@ -45,8 +45,18 @@ class Calibrated(Struct, frozen=True):
         return any(report.best for report in self.questions.values())
 
 
-def certify(report: QuestionReport, judged: Sequence[tuple[Answer, bool]], target: Target) -> QuestionReport:
-    """`judged` holds independent rows that no fit saw, each with whether its likeliest answer is right."""
+def certify(
+    report: QuestionReport,
+    judged: Sequence[tuple[Answer, bool]],
+    target: Target,
+    *,
+    floor: float = 0.0,
+    share: float = 1.0,
+) -> QuestionReport:
+    """`judged` holds independent rows that no fit saw, each with whether its likeliest answer is right.
+
+    They may stand for only a `share` of all rows: those whose top probability reaches the `floor`.
+    """
     open_rows = [
         (max(a.probabilities.values()), right) for a, right in judged if a.probabilities and not a.vetoed
     ]
@@ -54,13 +64,13 @@ def certify(report: QuestionReport, judged: Sequence[tuple[Answer, bool]], targe
     found = candidates(strengths, right, risk=target.risk, confidence=target.confidence)
     best = choose(found, target.risk)
     guarantee = Guarantee(
-        risk=max(target.risk, round(best.bound + 5e-5, 4)) if best.bound > target.risk else target.risk,
+        risk=min(1.0, round(best.bound + 5e-5, 4)) if best.bound > target.risk else target.risk,
         confidence=target.confidence,
-        coverage=round(best.accepted / len(judged), 4),
+        coverage=round(share * best.accepted / len(judged), 4),
         rows=len(judged),
     )
     if best.bound <= target.risk:
-        return structs.replace(report, threshold=best.threshold, guarantee=guarantee)
+        return structs.replace(report, threshold=max(floor, best.threshold), guarantee=guarantee)
     needed = rows_needed(found, len(open_rows), risk=target.risk, confidence=target.confidence)
     return structs.replace(
         report, best=guarantee, rows_needed=needed and -(-needed * len(judged) // len(open_rows))

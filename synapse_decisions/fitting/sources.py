@@ -38,6 +38,10 @@ def from_files(
                 name: Labels((), rows, (bias,) if bias else ()) if picked or bias else Labels(rows)
                 for name, (rows, bias) in found.items()
             }
+        elif context is not None:
+            raise InputError(
+                f"--context is for a run's sample, and {path} is not one. Put the context in its rows."
+            )
         else:
             labels = labels_of(None, load(path)) if picked else labels_of(load(path), None)
         for name, more in labels.items():
@@ -47,14 +51,29 @@ def from_files(
 
 
 def from_outcomes(
-    runs: Runs, name: str, questions: Path | None, target: Target, *, random_sample: bool
+    runs: Runs,
+    name: str,
+    questions: Path | None,
+    target: Target,
+    *,
+    random_sample: bool,
+    long: bool = False,
+    question_id: str | None = None,
 ) -> Calibrated:
     """`name` is a run, which knows its questions, or an execution of single calls, which does not."""
     asked: dict[str, Question]
+    own = None
     try:
         run = runs.get(name)
     except InputError:
         asked = load_questions(questions) if questions else {"relation": Relation("any claim")}
-        return calibrate_outcomes(runs.store, name, asked, target, random_sample=random_sample)
-    execution = run.setup.options.execution or run.id
-    return calibrate_outcomes(runs.store, execution, run.questions, target, random_sample=random_sample)
+    else:
+        name, asked, long = run.setup.options.execution or run.id, run.questions, run.job.long
+        own = {row.decision.id for row in run.rows()}  # Other runs may share its execution.
+    if question_id is not None:
+        if question_id not in asked:
+            raise InputError(f"--question must be one of: {', '.join(asked)}.")
+        asked = {question_id: asked[question_id]}
+    return calibrate_outcomes(
+        runs.store, name, asked, target, random_sample=random_sample, long=long, only=own
+    )

@@ -1,5 +1,6 @@
 """Writing rows to a file: JSONL that loses nothing, or CSV that joins back onto the input."""
 
+import codecs
 import csv
 import hashlib
 import io
@@ -52,7 +53,10 @@ def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Ques
 def write_records(output: Path, records: Sequence[Mapping[str, object]]) -> Export:
     """Any records that share their fields."""
     if output.suffix.lower() == ".csv":
-        return _write(output, _csv_lines(records[0], (record.values() for record in records)))
+        header, *lines = _csv_lines(records[0], (record.values() for record in records))
+        # People open these in Excel, which garbles UTF-8 that has no mark.
+        mark = b"" if all(map(bytes.isascii, (header, *lines))) else codecs.BOM_UTF8
+        return _write(output, [mark + header, *lines])
     return _write(output, _json_lines(records))
 
 

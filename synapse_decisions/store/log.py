@@ -45,7 +45,9 @@ def append_outcome(database: Database, entry: Entry, given: Outcome) -> Outcome:
         raise InputError(f"Name one of the decision's questions: {', '.join(map(repr, answers))}.")
     actual = given.actual
     if actual is not None and (keys := answers[str(question)].probabilities) and actual not in keys:
-        actual = next((key for key in keys if key.casefold() == actual.casefold()), None)
+        levels = answers[str(question)].legend or {}
+        names = [*((key, key) for key in keys), *((str(level), key) for key, level in levels.items())]
+        actual = next((key for text, key in names if text.casefold() == actual.strip().casefold()), None)
         if actual is None:
             raise InputError(f"The actual answer must be one of: {', '.join(map(repr, keys))}.")
     outcome = structs.replace(given, outcome=name, question=question, actual=actual)
