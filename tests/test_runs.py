@@ -253,3 +253,13 @@ def test_a_dry_run_calls_nothing_and_takes_its_time_from_an_earlier_run(runs, re
     assert hosted.requests == runs.latest() == []
     run = runs.map(remote, rows, LATE, PUBLIC)
     assert run.id in runs.prepare(remote, rows, LATE, PUBLIC).estimate().seconds_basis
+
+
+def test_a_first_row_is_never_taken_for_a_header(runs, tmp_path):
+    path, job = tmp_path / "tickets.txt", Job(questions=LATE.questions)
+    path.write_text("My parcel came late\nIt came on time\n")
+    with DecisionPort.open("rules") as port:
+        with pytest.raises(InputError, match="reads like a row"):
+            runs.map(port, path, job)
+        path.write_text(f"Ticket body\n{path.read_text()}")
+        assert runs.map(port, path, job).count() == 2

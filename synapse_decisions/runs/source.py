@@ -14,6 +14,7 @@ from synapse_decisions.inputs.rows import fold
 from synapse_decisions.runs.job import DEFAULT_ID_FIELD, Job
 
 USUAL_STATE_FIELDS = ("state", "text")
+MOST_NAME_WORDS = 2
 
 
 class Input:
@@ -67,4 +68,10 @@ def _obvious_field(head: list[Record], job: Job) -> str:
             "Name the fields that a provider may see, with --project or --template. "
             f"The fields are: {', '.join(map(repr, names)) or 'none that can be read'}."
         )
-    return candidates[0]
+    [name] = candidates
+    if len(name.split()) > MOST_NAME_WORDS or name.endswith((".", "!", "?")):
+        raise InputError(
+            f"The header {name[:60]!r} reads like a row. If it is one, put a first line such as `text` "
+            "above it. If it is the header, name it with --project."
+        )
+    return name
