@@ -142,3 +142,29 @@ def test_a_containers_cpu_quota_caps_the_cores(tmp_path):
     (tmp_path / "cpu.max").write_text("max 100000\n")
     (tmp_path / "pod" / "cpu.max").write_text("150000 100000\n")
     assert machine._quotas(tmp_path, "0::/pod/app\n") == [2]
+
+
+def test_a_path_that_cannot_be_expanded_is_an_error(monkeypatch):
+    monkeypatch.setenv("SYNAPSE_DECISION_CONFIG", "~no-such-user/providers.json")
+    with pytest.raises(ConfigError, match="absolute path"):
+        DecisionPort.open()
+
+
+def test_check_never_shows_a_key_that_was_put_in_key_env(cli, configure, hosted):
+    configure({"jev": hosted.entry(key_env="sk_live_abc123")}, network_backends=True)
+    shown = cli("config", "check", "--provider", "jev", status=2).stdout
+    assert "has no key" in shown
+    assert "abc123" not in shown
+
+
+def test_unreadable_certificates_are_a_config_error(open_hosted, hosted, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    with pytest.raises(ConfigError, match="SSL_CERT_FILE"):
+        open_hosted().classify("A source.", "A claim.", scope=hosted.entry()["egress_scopes"][0])
+
+
+def test_a_classifier_is_refused_as_the_embedding_model(configure, tiny_entry):
+    same = {name: tiny_entry[name] for name in ("model_dir", "manifest_sha256")}
+    configure({"tiny": tiny_entry | {"embedding_model": same}})
+    with DecisionPort.open() as port, pytest.raises(ConfigError, match="sentence encoder"):
+        port.embed(["text"])

@@ -17,7 +17,7 @@ from tiny import write_checkpoint
 from synapse_decisions import DecisionPort, IntegrityError, ModelError
 from synapse_decisions.config.environment import download_variables
 from synapse_decisions.models import compiler
-from synapse_decisions.models.home import Home
+from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.importing import import_model
 from synapse_decisions.models.manifest import read_manifest
 from synapse_decisions.providers.local import supervisor
@@ -241,3 +241,16 @@ def test_a_killed_download_installs_nothing_and_concurrent_ones_fetch_once(hub):
     assert len(hub.fetched) == 3
     assert [path for path in hub.target.parent.iterdir() if path.is_dir()] == [hub.target]
     assert (hub.target / "model.safetensors").read_bytes() == (hub.folder / "model.safetensors").read_bytes()
+
+
+def test_pull_prepares_the_default_alias(tiny, cli):
+    assert "tiny is ready" in cli("models", "pull", "--offline").stdout
+
+
+def test_a_catalogue_model_may_be_a_link_to_another_disk(home, tiny_home, monkeypatch):
+    link = home / "models" / "tiny"
+    link.parent.mkdir()
+    link.symlink_to(tiny_home.folder("tiny"))
+    ref = ModelRef(link, read_manifest(link)[1], "tiny")
+    monkeypatch.setattr(Home, "roles", lambda *_: Roles(ref, ref, None))
+    assert classify().judged

@@ -3,7 +3,10 @@
 import asyncio
 import itertools
 import json
+import os
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -247,3 +250,29 @@ def test_batches_hold_every_pair_once_within_one_lane_and_the_token_budget(jobs)
         for item in batch:
             items.remove(item)
     assert not items
+
+
+def test_cli_refuses_a_second_value_that_would_replace_the_first(cli):
+    scoped = ("--source", "secret", "--scope", "private", "--source", "open", "--scope", "public")
+    assert "--scope takes one value" in cli("classify", "--claim", "c", *scoped, status=2).stderr
+
+
+def test_cli_survives_a_closed_pipe_and_a_narrow_encoding(tiny, cli):
+    arguments = ("classify", "--claim", "a b", "--source", "c d")
+    narrow = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    assert "supports" in cli(*arguments, env=narrow, encoding="latin-1").stdout
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "synapse_decisions", *arguments, "--provider", "rules"]
+    closed = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (closed.returncode, closed.stderr) == (141, b"")
+
+
+def test_a_fault_of_the_system_in_a_batch_reaches_its_callers(port, monkeypatch):
+    async def fail(*_):
+        raise OSError("Too many open files")
+
+    monkeypatch.setattr(scheduler.Scheduler, "_outputs", fail)
+    with pytest.raises(OSError, match="Too many"):
+        port.submit(Request.classify("a source", "a claim"), bulk=True).result(60)

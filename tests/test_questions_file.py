@@ -68,6 +68,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("[" * 5000, "q.yaml", "nest"),
         ("a: !!python/name:os.getcwd", "q.yaml", "tags"),
         ("type: noul\ninstructions: `body` is late", "q.yaml", "line 2.*backtick"),
+        ("type: noul\ninstructions: É o pedido #12 atrasado?", "q.yaml", "line 2.*cut this text"),
+        ("type: choice\ncriteria: {bills: Fees, and refunds, bugs: Errors}", "q.yaml", "line 2.*comma"),
+        ('{"criteria": {"true": "a", "True": "b"}, "type": "noul"}', "q.json", "only the keys"),
         ("", "q.yaml", "map ids to questions"),
         ("a: {type: bool}", "q.yaml", "'a' has the unknown type 'bool'"),
         ("a: {type: noul, instructions: x, treshold: 1}", "q.yaml", "unknown field 'treshold'"),
@@ -86,3 +89,28 @@ def test_a_question_survives_the_round_trip_and_jev_gets_only_its_own_fields():
     question = Score("How bad?", ["Mild", {"what": "Grave"}], {"0": "It is mild."}, 0.0, threshold=0.5)
     assert parse_question(to_mapping(question), "It") == question
     assert to_jev(question) == {"type": "score", "instructions": "How bad?", "criteria": question.criteria}
+
+
+def test_comments_bare_options_sides_in_any_case_and_numbered_levels_are_read(load):
+    questions = load(
+        "a:\n  type: noul\n  criteria:\n    True: 'Order #12' #why\n    FALSE: Ça va # a comment\n"
+        "b: {type: choice, criteria: {né, x: 'Fees, refunds', y, z: Bugs, é: }}\n"
+    )
+    assert questions["a"] == Noul(None, {True: "Order #12", False: "Ça va"})
+    assert questions["a"].criteria == {"true": "Order #12", "false": "Ça va"}
+    assert questions["b"].keys == ("né", "x", "y", "z", "é")
+    assert load('{"type": "score", "criteria": [1, 2]}', "q.json") == {"answer": Score(None, ["1", "2"])}
+
+
+def test_a_question_keeps_its_own_plain_copy_of_its_wording():
+    class Label(str):
+        pass
+
+    instructions = {"question": ["Which?"]}
+    question = Choice(instructions, [Label("a"), "b"])
+    instructions["question"].clear()
+    assert question.instructions == {"question": ["Which?"]}
+    assert [type(key) for key in question.keys] == [str, str]
+    instructions["a"] = instructions["b"] = instructions
+    with pytest.raises(InputError, match="nested"):
+        Noul(instructions)

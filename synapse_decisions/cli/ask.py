@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     INPUT_FILE,
     Deciding,
@@ -21,7 +22,7 @@ from synapse_decisions.core.values import Content, parse_json
 from synapse_decisions.inputs.questions import load_questions
 
 
-@click.command("ask")
+@click.command("ask", cls=StrictCommand)
 @click.option(
     "--questions",
     "questions_file",

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     INPUT_FILE,
     Deciding,
@@ -19,16 +20,7 @@ from synapse_decisions.cli.terminal import echo_json
 from synapse_decisions.core.request import Request
 
 
-class SourcesInOrder(click.Command):
-    """Notes how --source and --source-file were interleaved, so that results come in the order typed."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        _, _, order = self.make_parser(ctx).parse_args(list(args))
-        ctx.meta["source_order"] = [option.name for option in order if option.name in ("texts", "files")]
-        return super().parse_args(ctx, args)
-
-
-@click.command("classify", cls=SourcesInOrder)
+@click.command("classify", cls=StrictCommand)
 @click.option("--claim", required=True, metavar="TEXT", help="The statement to check.")
 @click.option("--source", "texts", multiple=True, metavar="TEXT", help="A source. Give up to eight in all.")
 @click.option(
@@ -58,7 +50,7 @@ def command(
         "texts": (("", text) for text in texts),
         "files": ((f": {path}", read_text(path)) for path in files),
     }
-    sources = [next(given[name]) for name in click.get_current_context().meta["source_order"]]
+    sources = [next(given[name]) for name in click.get_current_context().meta["typed"] if name in given]
     if not sources:
         raise click.UsageError("Give a source, with --source or --source-file.")
     requests = [

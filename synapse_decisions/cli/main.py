@@ -1,9 +1,12 @@
 """The entry point: finding a command, and turning faults into a message and an exit status."""
 
+import io
 import os
 import signal
 import sys
+from collections import Counter
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -30,6 +33,23 @@ COMMANDS = {
 }
 
 
+class StrictCommand(click.Command):
+    """Refuses a second value for an option that takes one, where click would drop the first.
+
+    It notes the options' names in the order typed, as `ctx.meta["typed"]`.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, order = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(order).items():
+            if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                raise click.UsageError(
+                    f"{option.opts[0]} takes one value for the whole command. Give it once.", ctx
+                )
+        ctx.meta["typed"] = [option.name for option in order]
+        return super().parse_args(ctx, args)
+
+
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -39,6 +59,13 @@ class LazyGroup(click.Group):
             return None
         command: click.Command = import_module(f"synapse_decisions.cli.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit with 1, which here means that a check failed.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 128 + signal.SIGPIPE
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -62,6 +89,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has every character.
     try:
         status = cli.main(prog_name="synapse-decisions", standalone_mode=False)
     except click.ClickException as error:

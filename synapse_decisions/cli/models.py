@@ -13,6 +13,7 @@ from synapse_decisions.cli.options import (
 )
 from synapse_decisions.cli.terminal import echo_json, plain
 from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.provider_file import load_config
 from synapse_decisions.core.errors import InputError, ModelError, require_extra
 from synapse_decisions.models.home import Home
 from synapse_decisions.models.importing import import_model
@@ -40,12 +41,14 @@ def list_(as_json: bool) -> None:
 
 
 @command.command("pull")
-@click.argument("name", default="local", metavar="[ALIAS|MODEL]")
+@click.argument("name", required=False, metavar="[ALIAS|MODEL]")
 @offline_option
 @workspace_option
-def pull_(name: str, offline: bool, workspace: Path | None) -> None:
+def pull_(name: str | None, offline: bool, workspace: Path | None) -> None:
     """Download, check and compile everything that an alias can need, or one model."""
-    models = pull(name, Environment.read(offline=offline, workspace=workspace))
+    environment = Environment.read(offline=offline, workspace=workspace)
+    name = name or load_config(environment).default_alias
+    models = pull(name, environment)
     for model in models:
         how = model.graph.precision if model.graph else "torch, fp32"
         click.echo(plain(f"{model.ref.folder.name} is ready ({how}) in {model.ref.folder}"))
@@ -98,19 +101,20 @@ def verify(names: tuple[str, ...], workspace: Path | None, as_json: bool) -> int
 
 
 @command.command()
-@click.argument("name", default="local", metavar="[ALIAS|MODEL|FOLDER]")
+@click.argument("name", required=False, metavar="[ALIAS|MODEL|FOLDER]")
 @click.option(
     "--onnx", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Probe your own export."
 )
 @offline_option
 @workspace_option
 @json_option
-def probe(name: str, onnx: Path | None, offline: bool, workspace: Path | None, as_json: bool) -> int:
+def probe(name: str | None, onnx: Path | None, offline: bool, workspace: Path | None, as_json: bool) -> int:
     """Compare the compiled graph, or your own .onnx file, with the torch reference. The report is JSON."""
     require_extra("torch", "`models probe`", "torch", "transformers")
     from synapse_decisions.models.probe import probe
 
-    model = pull_model(name, Environment.read(offline=offline, workspace=workspace))
+    environment = Environment.read(offline=offline, workspace=workspace)
+    model = pull_model(name or load_config(environment).default_alias, environment)
     candidate = onnx or model.graph_dir
     if candidate is None:
         raise ModelError(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from synapse_decisions.core.errors import ConfigError
+
 CONFIG_VARIABLE = "SYNAPSE_DECISION_CONFIG"
 HOME_VARIABLE = "SYNAPSE_DECISION_HOME"
 _DOWNLOAD_PREFIXES = ("HF_", "SSL_", "LC_", "XDG_", "PYTHON")
@@ -50,7 +52,12 @@ def download_variables() -> dict[str, str]:
 
 def _path(variable: str) -> Path | None:
     value = os.environ.get(variable)
-    return Path(value).expanduser().absolute() if value else None
+    try:
+        return Path(value).expanduser().absolute() if value else None
+    except (RuntimeError, OSError):
+        raise ConfigError(
+            f"{variable} names a place that cannot be found. Give it an absolute path."
+        ) from None
 
 
 def _platform_home() -> Path:

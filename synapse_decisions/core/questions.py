@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 from msgspec import Struct, structs
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.values import Content, check_content, check_json, check_text, is_blank
+from synapse_decisions.core.values import Content, check_content, check_json, check_text, detached, is_blank
 
 QuestionType: TypeAlias = Literal["relation", "noul", "choice", "score"]
 RELATIONS = ("supports", "contradicts", "insufficient")
@@ -22,6 +22,8 @@ class _Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         _check_fraction(self.threshold, "threshold")
+        for name in self.__struct_fields__:
+            structs.force_setattr(self, name, detached(getattr(self, name)))
 
     def as_asked(self) -> dict[str, Any]:
         """Everything that can change what a model says, and nothing that only changes acceptance."""
@@ -60,6 +62,8 @@ class Noul(_Question, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name in ("criteria", "hypotheses"):
+            structs.force_setattr(self, name, _by_side(getattr(self, name)))
         if self.criteria is not None:
             if not isinstance(self.criteria, Mapping) or not set(self.criteria) <= set(self.keys):
                 raise InputError('A noul\'s criteria may hold only the keys "true" and "false".')
@@ -122,7 +126,8 @@ class Score(_Question, frozen=True):
             raise InputError("A score's criteria must be a list of levels, from low to high.")
         if not 2 <= len(self.criteria) <= MAX_LEVELS:
             raise InputError(f"A score takes 2 to {MAX_LEVELS} levels; this one has {len(self.criteria)}.")
-        structs.force_setattr(self, "criteria", list(self.criteria))
+        levels = [str(level) if type(level) is int else level for level in self.criteria]
+        structs.force_setattr(self, "criteria", levels)
         for level in self.criteria:
             check_content(level, "A score's level")
         _check_descriptions(self.instructions)
@@ -142,6 +147,14 @@ def _check_fraction(value: object, name: str) -> None:
         type(value) is bool or not isinstance(value, int | float) or not 0 <= value <= 1
     ):
         raise InputError(f"A question's {name} must be a number from 0 to 1.")
+
+
+def _by_side(texts: object) -> object:
+    """`True` and "TRUE" both mean "true". A side given twice is left to be refused."""
+    if not isinstance(texts, Mapping):
+        return texts
+    sides = {str(key).lower(): text for key, text in texts.items()}
+    return sides if len(sides) == len(texts) else texts
 
 
 def _check_descriptions(*descriptions: object) -> None:

@@ -66,6 +66,29 @@ def check_json(value: object, what: str, depth: int = 0) -> None:
         raise InputError(f"{what} holds a {type(value).__name__}, which JSON lacks. Convert it to a string.")
 
 
+def detached(value: Any) -> Any:
+    """A copy that its caller's later changes cannot reach, with `str` for subclasses such as numpy's.
+
+    What JSON cannot carry is left as it is, for `check_json` to refuse.
+    """
+
+    def copy(item: Any, depth: int) -> Any:
+        if isinstance(item, str):
+            return str.__str__(item)
+        if depth > MAX_DEPTH:
+            raise RecursionError
+        if isinstance(item, dict):
+            return {copy(key, depth): copy(inner, depth + 1) for key, inner in item.items()}
+        if isinstance(item, list | tuple):
+            return (list if isinstance(item, list) else tuple)(copy(inner, depth + 1) for inner in item)
+        return item
+
+    try:
+        return copy(value, 0)
+    except RecursionError:
+        return value
+
+
 def check_content(value: object, what: str) -> None:
     """Refuse anything but a string, object or array with something to read in it."""
     if not isinstance(value, str | dict | list):

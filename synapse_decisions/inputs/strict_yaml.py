@@ -14,6 +14,7 @@ MAX_EXPANDED = 4 * 1024 * 1024
 """Roughly the characters that a document may come to once its aliases are written out."""
 _NODE_COST = 16
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?|(?P<bare>\.[0-9]+)")
+_HASH, _COLON = re.compile(r"\s+#\w"), re.compile(r"\s*:")
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 
 
@@ -30,7 +31,7 @@ def parse_yaml(data: bytes, what: str, is_text: Callable[[tuple[str, ...]], bool
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{what} is not UTF-8 text. Save it as UTF-8.") from None
-    value = None if root is None else _Builder(what, is_text).build(root, (), 0)
+    value = None if root is None else _Builder(data, what, is_text).build(root, (), 0)
     check_json(value, what)
     return value
 
@@ -45,7 +46,8 @@ def _check_depth(data: bytes, what: str) -> None:
 
 
 class _Builder:
-    def __init__(self, what: str, is_text: Callable[[tuple[str, ...]], bool]) -> None:
+    def __init__(self, data: bytes, what: str, is_text: Callable[[tuple[str, ...]], bool]) -> None:
+        self._lines = data.decode(json.detect_encoding(data), "replace").splitlines()
         self._what, self._is_text = what, is_text
         self._room = MAX_EXPANDED
 
@@ -63,7 +65,13 @@ class _Builder:
         as_typed = self._is_text(keys)
         if node.tag == _NULL and not (listed and as_typed):
             return None
-        if as_typed or getattr(node, "style", None):
+        if getattr(node, "style", None):
+            return text
+        if as_typed:
+            if self._followed_by(node, _HASH):
+                self._refuse(
+                    node, "`#` would cut this text short. Quote it, or put a space after a comment's `#`"
+                )
             return text
         if number := _NUMBER.fullmatch(text):
             return float(text) if number["bare"] else json.loads(text)
@@ -72,10 +80,17 @@ class _Builder:
     def _mapping(self, node: yaml.MappingNode, keys: tuple[str, ...], depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
+        after_text = False
         for key, value in node.value:
             self._spend(key)
             if not isinstance(key, yaml.ScalarNode):
                 self._refuse(key, "a key must be plain text")
+            if node.flow_style and after_text and not self._followed_by(key, _COLON):
+                self._refuse(
+                    key,
+                    "inside `{ }`, a comma ends the text before it. Quote that text, or add `:` to the key",
+                )
+            after_text = isinstance(value, yaml.ScalarNode) and bool(value.value) and not value.style
             if key.tag == _MERGE:
                 for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                     if not isinstance(source, yaml.MappingNode):
@@ -86,6 +101,10 @@ class _Builder:
             else:
                 own[key.value] = self.build(value, (*keys, key.value), depth + 1)
         return merged | own
+
+    def _followed_by(self, node: yaml.Node, pattern: re.Pattern[str]) -> bool:
+        mark = node.end_mark
+        return mark.line < len(self._lines) and bool(pattern.match(self._lines[mark.line], mark.column))
 
     def _spend(self, node: yaml.Node) -> None:
         self._room -= _NODE_COST + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)

@@ -8,10 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from synapse_decisions.config.environment import Environment, read_secret
+from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config, load_config
 from synapse_decisions.config.schema import BuiltinEntry, CascadeEntry, HostedEntry, LocalEntry
-from synapse_decisions.core.errors import ConsentError, SynapseError
+from synapse_decisions.core.errors import ConfigError, ConsentError, SynapseError
 from synapse_decisions.core.request import Request
 from synapse_decisions.models.checkpoint import read_checkpoint
 from synapse_decisions.models.home import Home, ModelRef
@@ -91,7 +91,11 @@ def _hosted(alias: str, entry: HostedEntry, config: Config, environment: Environ
         yield "consent", "warning", str(refusal)
         return
     yield "consent", "ok", f"text in {', '.join(entry.egress_scopes)} may go to {plan.url}"
-    if read_secret(entry.key_env):
-        yield "key", "ok", f"{entry.key_env} is set"
+    from synapse_decisions.providers.hosted.endpoint import read_key, variable_name
+
+    try:
+        read_key(alias, entry.key_env)
+    except ConfigError as error:
+        yield "key", "error", str(error)
     else:
-        yield "key", "error", f"{entry.key_env} is not set. Export the provider's key in it."
+        yield "key", "ok", f"{variable_name(entry.key_env)} is set"

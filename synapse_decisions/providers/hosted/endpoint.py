@@ -32,10 +32,14 @@ def _is_loopback(host: str) -> bool:
     return host == "localhost" or ipaddress.ip_address(host).is_loopback
 
 
+def variable_name(variable: str) -> str:
+    """It goes unnamed unless it looks like a name, in case the key itself was put in key_env."""
+    return variable if variable.isupper() else "the variable that its key_env names"
+
+
 def read_key(alias: str, variable: str) -> str:
     key = read_secret(variable)
-    # The variable goes unnamed unless it looks like a name, in case the key itself was put in key_env.
-    where = variable if variable.isupper() else "the variable that its key_env names"
+    where = variable_name(variable)
     if key is None:
         raise ConfigError(f"{alias!r} has no key. Export it in {where}.")
     if not re.fullmatch(r"[!-~]{1,4096}", key):

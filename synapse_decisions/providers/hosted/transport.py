@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 
 import httpx
 
+from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.providers.base import CallFailed
 
 MAX_REQUEST_BYTES = 1024 * 1024
@@ -37,7 +38,12 @@ def shared_pool() -> httpx.AsyncBaseTransport:
     loop = asyncio.get_running_loop()
     if loop not in _POOLS:
         # Each provider limits its own calls, and so the connections.
-        _POOLS[loop] = httpx.AsyncHTTPTransport(limits=httpx.Limits(keepalive_expiry=4))
+        try:
+            _POOLS[loop] = httpx.AsyncHTTPTransport(limits=httpx.Limits(keepalive_expiry=4))
+        except OSError:
+            raise ConfigError(
+                "Cannot load the trusted certificates. Correct or unset SSL_CERT_FILE."
+            ) from None
     return _POOLS[loop]
 
 

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from synapse_decisions.core.errors import SynapseError
 from synapse_decisions.providers.base import CallFailed
 from synapse_decisions.providers.local.batching import Item, Job, Lane, Pair, Queue
 from synapse_decisions.providers.local.process import WorkerLost, WorkerProcess
@@ -149,7 +148,7 @@ class Scheduler:
         started = self.supervisor.clock.now()
         try:
             outputs = await self._outputs(await self.supervisor.model(lane.model), lane, batch)
-        except (CallFailed, SynapseError) as error:
+        except Exception as error:  # noqa: BLE001 - its callers get it, and would otherwise wait for ever
             if not retry and (len(jobs) > 1 or (isinstance(error, WorkerLost) and error.shared)):
                 self._retries += batch
             else:

@@ -86,6 +86,8 @@ class Supervisor:
         task: Task = "embedding" if ref == self.roles.embedding else "nli"
         if task == "nli":
             checkpoint.relations()
+        elif checkpoint.task == "nli":
+            raise ConfigError(f"{ref.folder} is a classifier. Name a sentence encoder as `embedding_model`.")
         backend = self._backend(manifest, checkpoint, task)
         runtime = await self._runtime(worker, backend, checkpoint)
         named = {"model": ref.manifest_sha256, "model_dir": str(ref.folder)}
@@ -124,7 +126,8 @@ class Supervisor:
             self.python_sha256 = interpreter_sha256(self.python, pinned)
             self._worker = await WorkerProcess.spawn(self.python)
             # The sandbox is fixed at the start, so it must cover models that are fetched later.
-            reads = [self._home.models if ref.catalogue_name else ref.folder for ref in self.roles.all()]
+            reads = [ref.folder for ref in self.roles.all()]  # Each may be a link to another disk.
+            reads += [self._home.models for ref in self.roles.all() if ref.catalogue_name]
             reads += [self._home.compiled, self._graph_root()]
             self._worker.send(start_message(reads, threads=self.threads, cuda=self._entry.device != "cpu"))
         return self._worker
