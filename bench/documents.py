@@ -27,7 +27,13 @@ Row = dict[str, Any]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FITTED_ON = {"wice": 184, "scifact": 100}
 """The first training rows of each. ContractNLI has only 17 claims, so none of it is used."""
-REPORTED = {"wice": None, "contract_nli": None, "scifact": None, "faithbench": 40}
+REPORTED = {
+    "wice": None,
+    "contract_nli": None,
+    "scifact": None,
+    "scifact:verify": None,
+    "faithbench:verify": 40,
+}
 PENALTY = 0.001
 ALLOWED = {
     "supports": (1, 0, 0),
@@ -98,11 +104,12 @@ def scores(rows: Sequence[Row], answers: Sequence[Answer]) -> list[str]:
 
 
 def quality(port: DecisionPort, data: Path, names: Sequence[str], *, training: bool = False) -> None:
-    """FaithBench's summaries are judged sentence by sentence, as by `verify`. The rest go as with --long."""
+    """As with --long, or as by `verify`, which takes passages and sentences even where all would fit."""
     table = []
     for name in names or REPORTED:
-        rows = [row for row in read_rows(data, name) if held_out(row) != training][: REPORTED[name]]
-        states = ([row["source"]] if name == "faithbench" else row["source"] for row in rows)
+        file, _, as_verify = name.partition(":")
+        rows = [row for row in read_rows(data, file) if held_out(row) != training][: REPORTED[name]]
+        states = ([row["source"]] if as_verify else row["source"] for row in rows)
         requests = (
             Request(state, {"relation": Relation(row["claim"])}, long=True)
             for state, row in zip(states, rows, strict=True)

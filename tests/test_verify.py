@@ -20,6 +20,7 @@ from synapse_decisions import (
     read_files,
     verify,
 )
+from synapse_decisions.core.fit import Blend, Fit, QuestionFit, model_key, question_key
 from synapse_decisions.evaluation.recall import candidate_recall
 from synapse_decisions.providers.local.provider import LocalProvider
 
@@ -182,6 +183,29 @@ def test_a_hosted_provider_gets_only_the_planned_passages_and_only_with_consent(
     assert [sent.body for sent in hosted.requests] == planned
     assert FACT in json.dumps(planned)
     assert "Crate" not in json.dumps(planned)
+
+
+@pytest.mark.parametrize(("first", "asked"), [("rules", ["rules"]), ("unsure", ["unsure", "hosted"])])
+def test_a_cascade_passes_on_only_an_answer_in_doubt(hosted, configure, tiny_entry, first, asked):
+    steps = {"unsure": tiny_entry | {"threshold": 1}, "hosted": hosted.entry()}
+    configure(steps | {"cascade": {"kind": "cascade", "steps": [first, "hosted"]}}, network_backends=True)
+    with DecisionPort.open("cascade") as port:
+        decision = port.verify(CLAIM, {"a": LONG}, scope=SCOPE)
+    assert [step.provider for step in decision.provenance.steps] == asked
+    assert (relation(decision).value, relation(decision).step) == ("supports", len(asked) - 1)
+    assert len(hosted.requests) in (range(1, 3) if "hosted" in asked else [0])
+
+
+def test_a_fit_decides_on_the_combined_answer(tiny):
+    question = Choice("Topic?", ["art", "ships"])
+    with DecisionPort.open() as port:
+        plain = port.ask(LONG, {"q": question}, long=True)
+        [step] = plain.provenance.steps
+        pins = {"question_sha256": question_key(question), "model": "tiny", "model_sha256": model_key(step)}
+        blend = Blend(bias={"art": 50})
+        fitted = port.using(calibration=Fit.of({"q": QuestionFit(**pins, long=True, blend=blend)}))
+        answer = fitted.ask(LONG, {"q": question}, long=True).answers["q"]
+    assert (answer.calibration, answer.probabilities["art"]) == ("fitted", pytest.approx(1))
 
 
 def test_the_command_as_a_ci_check(tmp_path, cli):
