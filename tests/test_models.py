@@ -254,3 +254,7 @@ def test_a_catalogue_model_may_be_a_link_to_another_disk(home, tiny_home, monkey
     ref = ModelRef(link, read_manifest(link)[1], "tiny")
     monkeypatch.setattr(Home, "roles", lambda *_: Roles(ref, ref, None))
     assert classify().judged
+
+
+def test_verify_does_not_pass_over_a_name_that_is_not_installed(tiny, cli):
+    assert "not installed" in cli("models", "verify", "tiny", "nli-deberta-v3-small", status=2).stderr

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import os
+import queue
 import random
 import subprocess
 import sys
@@ -276,3 +277,23 @@ def test_a_fault_of_the_system_in_a_batch_reaches_its_callers(port, monkeypatch)
     monkeypatch.setattr(scheduler.Scheduler, "_outputs", fail)
     with pytest.raises(OSError, match="Too many"):
         port.submit(Request.classify("a source", "a claim"), bulk=True).result(60)
+
+
+def test_cli_says_when_a_files_name_is_judged_as_text(cli):
+    sources = ("--source", __file__, "--source", "word " * 1000)
+    assert cli("classify", "--provider", "rules", "--claim", "c", *sources).stderr.count("--source-file") == 1
+
+
+def test_a_callback_may_submit_and_is_told_that_it_cannot_wait(port):
+    seen = queue.Queue()
+
+    def callback(_):
+        try:
+            port.classify("a source", "a claim")
+        except InputError as error:
+            seen.put(error)
+        seen.put(port.submit(Request.classify("a source", "a claim")))
+
+    port.submit(Request.classify("a source", "a claim")).add_done_callback(callback)  # The worker is cold.
+    assert "callback" in str(seen.get(timeout=60))
+    assert seen.get(timeout=60).result(60).judged

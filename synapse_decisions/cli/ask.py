@@ -16,7 +16,7 @@ from synapse_decisions.cli.options import (
 )
 from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
 from synapse_decisions.cli.recording import Recording, recording_options
-from synapse_decisions.cli.terminal import echo_json
+from synapse_decisions.cli.terminal import echo_json, note_file_names
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content, parse_json
 from synapse_decisions.inputs.questions import load_questions
@@ -62,6 +62,7 @@ def command(
     """Answer yes/no (noul), choice and score questions about one text or JSON value; or abstain."""
     if len(texts) + len(files) != 1:
         raise click.UsageError("Give one state, with --state or --state-file. For many, use `map`.")
+    note_file_names("--state", texts)
     questions = load_questions(questions_file)
     fields = None if project is None else [name.strip() for name in project.split(",") if name.strip()]
     text = texts[0] if texts else read_text(files[0])

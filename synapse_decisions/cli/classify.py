@@ -16,7 +16,7 @@ from synapse_decisions.cli.options import (
 )
 from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
 from synapse_decisions.cli.recording import Recording, recording_options
-from synapse_decisions.cli.terminal import echo_json
+from synapse_decisions.cli.terminal import echo_json, note_file_names
 from synapse_decisions.core.request import Request
 
 
@@ -53,6 +53,7 @@ def command(
     sources = [next(given[name]) for name in click.get_current_context().meta["typed"] if name in given]
     if not sources:
         raise click.UsageError("Give a source, with --source or --source-file.")
+    note_file_names("--source", texts)
     requests = [
         Request.classify(
             text, claim, scope=deciding.scope, claim_scope=claim_scope, threshold=threshold, long=bool(long)

@@ -1,5 +1,6 @@
 """Writing to a terminal. Whatever came from a user, a file or a provider stays text."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +17,14 @@ def plain(text: object) -> str:
 
 def one_line(text: object) -> str:
     return plain(" ".join(str(text).split()))
+
+
+def note_file_names(option: str, texts: Iterable[str]) -> None:
+    for text in texts:
+        if os.path.isfile(text):  # noqa: PTH113 - Path raises on a long text
+            click.echo(
+                f"Note: {option} is text, and {one_line(text)} was not opened. See {option}-file.", err=True
+            )
 
 
 def echo_json(value: object) -> None:

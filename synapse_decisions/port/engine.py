@@ -5,7 +5,8 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from synapse_decisions.core.errors import InputError
@@ -44,12 +45,40 @@ class _Runner:
         for provider in self.route.providers:
             await provider.close()
 
+    @property
+    def is_current(self) -> bool:
+        return threading.current_thread() is self._thread
+
     def stop(self) -> None:
         if self.pid != os.getpid():
             return  # A forked child must leave its parent's worker alone.
         self.loop.call_soon_threadsafe(self._stopping.set)
-        if threading.current_thread() is not self._thread:
+        if not self.is_current:
             self._thread.join()
+
+
+class _MadeInCallback(Future[T]):
+    """Asked for on the port's own thread, which could never answer while it waits."""
+
+    def __init__(self, running: Future[T]) -> None:
+        super().__init__()
+        self._thread = threading.current_thread()
+        self.add_done_callback(lambda _: running.cancel())
+        running.add_done_callback(self._settle)
+
+    def _settle(self, running: Future[T]) -> None:
+        with suppress(InvalidStateError):  # The caller may have cancelled it meanwhile.
+            if running.cancelled():
+                self.cancel()
+            elif error := running.exception():
+                self.set_exception(error)
+            else:
+                self.set_result(running.result())
+
+    def result(self, timeout: float | None = None) -> T:
+        if threading.current_thread() is self._thread and not self.done():
+            raise InputError("A future's callback cannot wait for the port that runs it. Use `submit` there.")
+        return super().result(timeout)
 
 
 class Engine:
@@ -74,7 +103,8 @@ class Engine:
         with self._lock:
             if not self._stop.alive:
                 raise InputError("The port is closed. Open another with DecisionPort.open().")
-            return asyncio.run_coroutine_threadsafe(work(self._runner.route), self._runner.loop)
+            future = asyncio.run_coroutine_threadsafe(work(self._runner.route), self._runner.loop)
+        return _MadeInCallback(future) if self._runner.is_current else future
 
     def close(self) -> None:
         with self._lock:

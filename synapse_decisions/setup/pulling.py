@@ -29,7 +29,10 @@ def find_model(name: str, home: Home) -> ModelRef:
 def model_folders(name: str, environment: Environment) -> list[Path]:
     """The installed folders behind an alias or a model's name."""
     refs = [ref for supervisor in _supervisors(name, environment) for ref in supervisor.roles.all()]
-    return [ref.folder for ref in refs if ref.folder.exists() or not ref.catalogue_name]
+    folders = [ref.folder for ref in refs if ref.folder.exists() or not ref.catalogue_name]
+    if refs and not folders:
+        raise InputError(f"{name} is not installed. Run `synapse-decisions models pull {name}` first.")
+    return folders
 
 
 def pull(name: str, environment: Environment) -> list[Model]:
