@@ -23,6 +23,7 @@ from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import BUILTIN_ALIASES
 from synapse_decisions.core.acceptance import Acceptance, likeliest
 from synapse_decisions.core.calibration import Curve, DefaultCalibration, curve_name, features
+from synapse_decisions.core.questions import Relation
 from synapse_decisions.evaluation.labelled import Row, load_labelled
 from synapse_decisions.evaluation.metrics import Prediction, measure
 from synapse_decisions.models.calibrations import SHIPPED, shipped_calibrations
@@ -35,7 +36,7 @@ MULTILINGUAL = "mdeberta-v3-base-mnli-xnli"
 ROWS_A_SET = 200
 """Each set weighs as much as this many rows, whatever its size."""
 CORPUS_WEIGHT = 4
-"""The corpus alone stands for everyday text, so it weighs as much as the four public sets."""
+"""Our own rows alone stand for everyday text, so they weigh as much as four public sets."""
 TARGET = 0.85
 THRESHOLDS = [percent / 100 for percent in range(80, 91)]
 
@@ -56,10 +57,14 @@ class Seen(NamedTuple):
 
 def observe(model: str, rows: Sequence[Row]) -> list[Seen]:
     shipped_calibrations().clear()  # So that the port reports the model's own probabilities.
-    entry = structs.replace(BUILTIN_ALIASES["local"], evidence=model)
+    entry = BUILTIN_ALIASES["local-multilingual" if model == MULTILINGUAL else "local"]
+    if isinstance(rows[0].question, Relation):
+        entry = structs.replace(entry, evidence=model)
+    elif entry.questions != model:
+        raise SystemExit(f"{model} answers no built-in alias's typed questions.")
     engine = Engine(lambda: build_route("local", Config({"local": entry}), Environment.read()))
     with DecisionPort(engine, Options(cache=Readings(cache_dir("quality")))) as port:
-        answers = [d.answers["relation"] for d in port.decide_many(row.request for row in rows)]
+        answers = [a for d in port.decide_many(row.request for row in rows) for a in d.answers.values()]
     return [Seen(row, a.probabilities, a.vetoed) for row, a in zip(rows, answers, strict=True) if a.judged]
 
 
@@ -79,10 +84,14 @@ def fit(sets: dict[str, list[Seen]]) -> DefaultCalibration:
     return structs.replace(fit_curves(sets), threshold=threshold)
 
 
+def weight_of(name: str) -> int:
+    return CORPUS_WEIGHT if name in ("corpus", "everyday") else 1
+
+
 def fit_curves(sets: dict[str, list[Seen]]) -> DefaultCalibration:
     groups: dict[str, list[tuple[dict[str, float], bool, float]]] = {}
     for name, observed in sets.items():
-        weight = ROWS_A_SET * (CORPUS_WEIGHT if name == "corpus" else 1) / len(observed)
+        weight = ROWS_A_SET * weight_of(name) / len(observed)
         for seen in (seen for seen in observed if not seen.vetoed):
             group = groups.setdefault(curve_name(seen.row.question, likeliest(seen.raw)), [])
             group.append((features(seen.row.question, seen.raw), seen.right, weight))
@@ -115,6 +124,13 @@ def predictions(calibration: DefaultCalibration | None, observed: list[Seen]) ->
             )
         )
     return found
+
+
+def ship(model: str, kind: str, calibration: DefaultCalibration | None) -> None:
+    shipped = json.loads(SHIPPED.read_text())
+    shipped.setdefault(model, {})[kind] = msgspec.to_builtins(calibration)
+    shipped[model] = {name: fitted for name, fitted in shipped[model].items() if fitted}
+    SHIPPED.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
 
 
 def report(training: dict[str, list[Seen]], held_out: dict[str, list[Seen]]) -> None:
@@ -154,9 +170,7 @@ def main() -> None:
     training["corpus"] = [row for row in corpus if row.language == "en" or model == MULTILINGUAL]
     observed = {name: observe(model, part) for name, part in training.items()}
     if arguments.write:
-        shipped = json.loads(SHIPPED.read_text())
-        shipped.setdefault(model, {})["relation"] = msgspec.to_builtins(fit(observed))
-        SHIPPED.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
+        ship(model, "relation", fit(observed))
     else:
         report(observed, {name: observe(model, [r for r in rows[name] if not r.training]) for name in names})
 

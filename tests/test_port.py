@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import write_checkpoint
 
-from synapse_decisions import DecisionPort, InputError, ModelError, Request
+from synapse_decisions import DecisionPort, InputError, ModelError, Noul, Request
 from synapse_decisions.models.home import Home
 from synapse_decisions.models.importing import import_model
 from synapse_decisions.providers.local import scheduler
@@ -297,3 +297,18 @@ def test_a_callback_may_submit_and_is_told_that_it_cannot_wait(port):
     port.submit(Request.classify("a source", "a claim")).add_done_callback(callback)  # The worker is cold.
     assert "callback" in str(seen.get(timeout=60))
     assert seen.get(timeout=60).result(60).judged
+
+
+def test_a_request_keeps_its_own_plain_copy_of_the_state():
+    class Cell(str):
+        pass
+
+    def reusing_one_dict():
+        row = {}
+        for text in ("late", "early", Cell("late"), "early"):
+            row["text"] = text
+            yield Request(row, {"q": Noul("late")})
+
+    with DecisionPort.open("rules") as port:
+        values = [decision.answers["q"].value for decision in port.decide_many(list(reusing_one_dict()))]
+    assert values == [True, None, True, None]

@@ -88,3 +88,11 @@ def test_flags_go_over_a_policy_file(tmp_path):
 def test_a_mistaken_policy_is_refused(flags, message):
     with pytest.raises(InputError, match=message):
         Judge.of(QUESTIONS, read_policy(None, QUESTIONS, *flags))
+
+
+def test_an_answer_that_a_guard_stopped_goes_to_review_however_sure_the_model_was():
+    question = Relation("It is.")
+    reading = Reading(probabilities=dict(zip(question.keys, (0, 1, 0), strict=True)), reason="low_confidence")
+    answers = {"q": accept(question, reading, Acceptance())}
+    decision = Decision(id="", answers=answers, provenance=Provenance("", ()), usage=Usage())
+    assert Judge.of({"q": question}).verdict(decision) == "REVIEW"

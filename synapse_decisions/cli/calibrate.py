@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from synapse_decisions.cli.labelled import FILE, LabelledOptions, labelled_options
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import CHECK_FAILED, Deciding, deciding_options, read_text
 from synapse_decisions.cli.terminal import echo_json, one_line
 from synapse_decisions.core.errors import require_extra
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
-@click.command("calibrate")
+@click.command("calibrate", cls=StrictCommand)
 @click.argument("file", type=FILE, required=False)
 @click.option(
     "--examples", type=FILE, help="A few picked rows for each answer. They teach, and never certify."

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli.decision_view import echo_plans
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import NOT_JUDGED, json_option, offline_option, workspace_option
 from synapse_decisions.cli.terminal import echo_json, plain
 from synapse_decisions.config.environment import Environment
@@ -28,7 +29,7 @@ def command() -> None:
     """Gather a hosted provider's answers on a synthetic study, within an approved budget."""
 
 
-@command.command()
+@command.command(cls=StrictCommand)
 @click.argument("file", type=FILE, required=False)
 @click.option("--demo", is_flag=True, help="Use the public demo study, which can be previewed but not sent.")
 @click.option("--output", "folder", required=True, type=FOLDER, metavar="RUN", help="The run's folder.")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli.labelled import FILE, LabelledOptions, labelled_options
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     NOT_JUDGED,
     calibration_option,
@@ -23,7 +24,7 @@ from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report
 from synapse_decisions.port.api import DecisionPort
 
 
-@click.command("eval")
+@click.command("eval", cls=StrictCommand)
 @click.argument("file", type=FILE)
 @click.option("--provider", "providers", multiple=True, metavar="ALIAS", help="Who answers. Repeatable.")
 @click.option("--decisions", multiple=True, type=FILE, help="Score saved JSONL, with no model. Repeatable.")

@@ -5,6 +5,7 @@ from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import json_option
 from synapse_decisions.cli.terminal import echo_json, echo_table, one_line
 from synapse_decisions.store.api import Store
@@ -15,7 +16,7 @@ from synapse_decisions.store.history import Branch, Explanation
 MOST_ALTERNATIVES = 5
 
 
-@click.command("explain")
+@click.command("explain", cls=StrictCommand)
 @click.argument("decision", required=False)
 @click.option("--execution", metavar="ID", help="List the decisions of this execution, or of this run.")
 @click.option("--origin", metavar="NAME", help="List those that this asked for: classify, ask, map, python.")

@@ -11,6 +11,7 @@ import click
 from msgspec import structs
 
 from synapse_decisions.cli import run_view
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import NOT_JUDGED, Deciding, deciding_options, long_option, read_text
 from synapse_decisions.cli.policy import PolicyOptions, echo_warnings, policy_options
 from synapse_decisions.cli.recording import circumstance_options
@@ -29,7 +30,7 @@ def _names(context: click.Context, parameter: click.Parameter, given: tuple[str,
     return [name.strip() for text in given for name in text.split(",")] or None
 
 
-@click.command("map")
+@click.command("map", cls=StrictCommand)
 @click.argument("file", required=False, type=FILE)
 @click.option(
     "--output", "-o", type=click.Path(path_type=Path), help="Export the rows to a .jsonl or .csv file."

@@ -2,12 +2,13 @@
 
 import click
 
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import json_option
 from synapse_decisions.cli.terminal import echo_json, one_line
 from synapse_decisions.store.api import Store
 
 
-@click.command("outcome")
+@click.command("outcome", cls=StrictCommand)
 @click.argument("decision")
 @click.argument("outcome")
 @click.option("--question", metavar="ID", help="The answer that it is about. Default: the whole decision.")

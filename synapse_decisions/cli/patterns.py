@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     CHECK_FAILED,
     INPUT_FILE,
@@ -83,7 +84,7 @@ def show(pack: str, folder: Path | None, as_json: bool) -> int:
     return 0
 
 
-@command.command("run")
+@command.command("run", cls=StrictCommand)
 @click.argument("pack")
 @fixture_option
 @provider_option

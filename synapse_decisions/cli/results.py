@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from synapse_decisions.cli import run_view
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import NOT_JUDGED, json_option
 from synapse_decisions.cli.policy import PolicyOptions, policy_options
 from synapse_decisions.cli.terminal import echo_json, echo_table
@@ -14,7 +15,7 @@ from synapse_decisions.runs.run import Run
 PAGE = 20
 
 
-@click.command("results")
+@click.command("results", cls=StrictCommand)
 @click.argument("run_id", metavar="[RUN]", required=False)
 @click.option("--status", multiple=True, metavar="A,B", help="answered, abstained, error or skipped.")
 @click.option("--verdict", multiple=True, metavar="A,B", help="PASS, REVIEW or FAIL.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import BAD_INPUT, CHECK_FAILED, NOT_JUDGED, Deciding, deciding_options
 from synapse_decisions.cli.terminal import echo_json, one_line
 
@@ -17,7 +18,7 @@ def command() -> None:
     """Route an input to allow, review or deny, by pinned questions, rules and gates."""
 
 
-@command.command("run")
+@command.command("run", cls=StrictCommand)
 @click.argument("request", type=FILE)
 @click.option("--require", type=click.Choice(["allow", "review", "deny"]), help="Exit 1 on any other route.")
 @deciding_options

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from synapse_decisions.cli.decision_view import echo_decision, echo_plans
+from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     CHECK_FAILED,
     INPUT_FILE,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from synapse_decisions.port.collection import Progress
 
 
-@click.command("verify")
+@click.command("verify", cls=StrictCommand)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path())
 @click.option("--claim", metavar="TEXT", help="The claim. Each of its sentences is judged.")
 @click.option("--claim-file", type=INPUT_FILE, help="One claim, such as an LLM's answer; - is stdin.")

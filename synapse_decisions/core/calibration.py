@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from synapse_decisions.core.acceptance import likeliest
 from synapse_decisions.core.probability import log_of, softmax
-from synapse_decisions.core.questions import Question, Relation
+from synapse_decisions.core.questions import Question, Relation, Score
 from synapse_decisions.core.words import content_stems
 
 REST_TEMPERATURE = 3.0
-"""When the likeliest answer is wrong, the model's order among the others says little."""
+"""When the likeliest answer is wrong, the model's order among the other relations says little."""
 CLAIM_WORDS = (3, 14)
 """Outside this range, a claim's length has no further effect."""
 
@@ -37,7 +37,8 @@ class DefaultCalibration(Struct, frozen=True, forbid_unknown_fields=True, omit_d
     def apply(self, question: Question, raw: Mapping[str, float]) -> dict[str, float]:
         """The likeliest answer stays the likeliest, and one that the model ruled out stays at zero."""
         key = likeliest(raw)
-        others = {name: log_of(p) / REST_TEMPERATURE for name, p in raw.items() if name != key and p > 0}
+        temperature = REST_TEMPERATURE if isinstance(question, Relation) else 1
+        others = {name: log_of(p) / temperature for name, p in raw.items() if name != key and p > 0}
         if not others or any(p == raw[key] for name, p in raw.items() if name != key):
             return dict(raw)
         shares = softmax(others)
@@ -62,4 +63,6 @@ def features(question: Question, raw: Mapping[str, float]) -> dict[str, float]:
         # Scripts with no spaces have a word for about every two characters.
         words = len(content_stems(question.claim)) + sum(char >= "\u2e80" for char in question.claim) / 2
         found["claim_length"] = math.log1p(min(max(words, CLAIM_WORDS[0]), CLAIM_WORDS[1]))
+    elif isinstance(question, Score):
+        found["levels"] = math.log(len(raw))
     return found

@@ -20,8 +20,9 @@ MOST_TERMS = 12
 _CONVERSIONS = (7, 12, 24, 30, 52, 60, 100, 365, 1000, 1024)
 _CALCULATION = re.compile(
     r"\b(?:total\w*|altogether|combined|in all|average|remaining|remainder|half|halved|twice|"
-    r"doubled?|tripled?|quadrupled?|\w+fold|dozens?|majority|a (?:third|quarter|fifth|tenth)|"
-    r"em media|media de|metade|dobr\w+|tripl\w+|duzias?|maioria|rest(?:am|aram|ante))\b"
+    r"doubled?|tripled?|quadrupled?|\w+fold|dozens?|majority|minority|most (?:of|\w+s)|exceed\w*|"
+    r"equal\w*|\w+ times|a (?:third|quarter|fifth|tenth)|"
+    r"em media|media de|metade|dobr\w+|tripl\w+|duzias?|maioria|maior parte|rest(?:am|aram|ante))\b"
 )
 _COMPARISON = re.compile(
     r"\b(?:than|(?:cheap|larg|bigg|small|high|low|long|short|old|young|fast|slow)est|"
@@ -111,12 +112,20 @@ def _is_borne_out(claimed: Quantity, stated: Collection[Quantity]) -> bool:
     return (claimed.kind, claimed.value) == ("number", 1) and not claimed.unit.isupper() and not rivals
 
 
+def _repeats(claimed: Quantity, stated: Quantity) -> bool:
+    """Stricter than `_same`: a figure that matches only by chance, or at another scale, was worked out."""
+    if claimed.kind != "number" or _is_moment(claimed):
+        return _same(claimed, stated)
+    alike = claimed.unit == stated.unit or not (claimed.unit.isupper() or (claimed.unit and stated.unit))
+    return alike and _same(claimed, stated) and max(claimed.step, 1) == max(stated.step, 1)
+
+
 def _needs_arithmetic(
     claimed: Collection[Quantity], stated: Sequence[Quantity], source: str, claim: str
 ) -> bool:
     numbers = [quantity for quantity in stated if quantity.kind in ("number", "time")]
     new = [quantity for quantity in set(claimed) - set(stated) if quantity.kind != "code"]
-    new = [quantity for quantity in new if not any(_same(quantity, other) for other in stated)]
+    new = [quantity for quantity in new if not any(_repeats(quantity, other) for other in stated)]
     for pattern in (_CALCULATION, _COMPARISON):
         # The claim draws a conclusion from figures, where the source only lists them.
         if pattern.search(fold(claim)) and not pattern.search(fold(source)) and len(numbers) > 1:
@@ -154,7 +163,7 @@ def _is_moment(quantity: Quantity) -> bool:
 
 def _results(values: Sequence[float]) -> Iterator[float]:
     """What a step or two of everyday arithmetic can make of these numbers."""
-    yield from (sum(values), sum(values) / len(values))
+    yield from (*values, sum(values), sum(values) / len(values))
     for value in values:
         yield from (result for factor in _CONVERSIONS for result in (value * factor, value / factor))
     for a, b in combinations(values, 2):

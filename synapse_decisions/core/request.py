@@ -9,7 +9,7 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.projection import project
 from synapse_decisions.core.questions import Question, Relation
-from synapse_decisions.core.values import Content, check_content, check_text
+from synapse_decisions.core.values import Content, check_content, check_text, detached
 
 
 class Request(Struct, frozen=True):
@@ -27,6 +27,11 @@ class Request(Struct, frozen=True):
     """A deadline tighter than the operation's own. For a long reading, it replaces that."""
     long: bool = False
     """Read a state that is past the bounds of a pair in passages, where it would otherwise abstain."""
+
+    def __post_init__(self) -> None:
+        # It is read later, on another thread, and callers reuse a dict from row to row.
+        for name in ("state", "questions", "fields"):
+            structs.force_setattr(self, name, detached(getattr(self, name)))
 
     def __repr__(self) -> str:
         return f"<Request with {len(self.questions)} question(s)>"
@@ -58,7 +63,11 @@ class Request(Struct, frozen=True):
                 raise InputError(f"The question {name!r} must be a Noul, a Choice or a Score.")
         if self.timeout_ms is not None and not (isinstance(self.timeout_ms, int) and self.timeout_ms > 0):
             raise InputError("timeout_ms must be a positive whole number.")
-        if self.fields is not None and (isinstance(self.fields, str) or not self.fields):
+        if self.fields is not None and (
+            isinstance(self.fields, str)
+            or not self.fields
+            or not all(isinstance(f, str) for f in self.fields)
+        ):
             raise InputError('fields must list at least one field, such as ["body"].')
         state = project(self.state, self.fields) if self.fields else self.state
         check_content(state, "The state")

@@ -108,7 +108,9 @@ def _verdict(answer: Answer, rule: Rule) -> Verdict:
     else:
         mass = float(key_of(answer) in bad)
     if bad and mass >= (DEFAULT_FAIL_AT if rule.fail_at is None else rule.fail_at):
-        return "FAIL" if answer.status == "answered" or answer.probabilities else "REVIEW"
+        # A guard has said that these very probabilities cannot be trusted.
+        trusted = answer.status == "answered" or (answer.probabilities and not answer.vetoed)
+        return "FAIL" if trusted else "REVIEW"
     doubtful = bad and mass >= (DEFAULT_REVIEW_AT if rule.review_at is None else rule.review_at)
     return "REVIEW" if doubtful or answer.status == "abstained" else "PASS"
 

@@ -14,7 +14,7 @@ from synapse_decisions.core.errors import StoreError
 
 T = TypeVar("T", bound=Struct)
 KEY_BYTES = 32
-TEXT_FIELDS = frozenset({"heading", "hypotheses", "quote", "sha256"})
+TEXT_FIELDS = frozenset({"heading", "hypotheses", "quote", "sha256", "text"})
 """The fields of a reading, an answer or a piece of evidence that hold judged text, or its plain hash."""
 
 
