@@ -54,6 +54,7 @@ async def run_job(job: Download | Compile) -> None:
         failure = msgspec.json.decode(output, type=Failure)
     except msgspec.DecodeError:
         raise ModelError(
-            f"Preparing {job.target} stopped with status {process.returncode}. Check free memory and try again."
+            f"Preparing {job.target} stopped with status {process.returncode}. "
+            "Check the free memory and try again."
         ) from None
     raise (IntegrityError if failure.integrity else ModelError)(failure.message)

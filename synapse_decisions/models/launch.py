@@ -27,7 +27,7 @@ _ENVIRONMENT = {
 
 
 def interpreter_sha256(python: str, expected: str | None = None) -> str:
-    """Hash the file that the path resolves to. The path itself is what runs: resolving leaves a virtualenv."""
+    """Hash the file that the path resolves to. The path itself runs, since resolving leaves a virtualenv."""
     sha256 = pin_file(Path(python).resolve()).sha256
     if expected not in (None, sha256):
         raise IntegrityError(

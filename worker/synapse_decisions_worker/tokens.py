@@ -31,7 +31,7 @@ class PairTokenizer:
         return [self._tokenizer.encode(first, second) for first, second in pairs]
 
     def unread(self, pair: Pair, encoding: Encoding) -> list[float]:
-        """For each text, the share of its letters and digits (or else its symbols) that the model cannot see."""
+        """For each text, the share of its letters and digits, or else symbols, that the model cannot see."""
         tokens = list(zip(encoding.ids, encoding.sequence_ids, encoding.offsets, strict=True))
         shares = []
         for index, text in enumerate(pair):
