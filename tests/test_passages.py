@@ -98,6 +98,16 @@ def test_no_word_of_a_claim_is_left_out(pieces):
         ("Sales fell. This worried the board.", "Sales fell. This worried the board."),
         ("We do not refund:\n- gift cards\n- postage", "We do not refund: postage"),
         ("Here is a summary:\n\n1. **Refunds** take five days [2].", "Refunds take five days."),
+        ("Acme launched a phone. It costs 9 euros.", "Acme launched a phone. It costs 9 euros."),
+        ("Acme is a bank. It opened in 1990.", "Acme opened in 1990."),
+        ("Silva won a prize. She was born in Braga.", "Silva was born in Braga."),
+        ("We ban:\n- Pets:\n  - cats\n- Food:\n  - nuts\n  - fish", "We ban: Food: fish"),
+        ("We ban:\n- Pets:\n  - cats\n- smoking", "We ban: smoking"),
+        ("We ban:\n- cats\n\nWe allow:\n- dogs\n- fish", "We allow: fish"),
+        ("We ban:\n- cats\n\nDogs are fine.", "Dogs are fine."),
+        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "| Plan | Fee |: | Team | 9 |"),
+        ("The limit is 2**8 bytes[1][2].", "The limit is 2**8 bytes."),
+        ("The ports are [80, 443].", "The ports are [80, 443]."),
     ],
 )
 def test_a_sentence_of_a_claim_is_judged_with_what_it_needs(claim, judged):
@@ -152,3 +162,19 @@ def test_only_the_visible_text_of_a_page_is_read():
     )
     assert text == "## Fees\n\nTea & coffee are free.\n\n| A | B\n| 1 | 2"
     assert Source("page", text, lines=lines).quote(text.index("| 1"), len(text), "closest").line == 5
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<s>9</s> <strike>8</strike> <b style='text-decoration: line-through'>7</b> 12", "12"),
+        ("10<sup>3</sup> m of H<sub>2</sub>O on the 1<sup>st</sup>", "10^3 m of H2O on the 1st"),
+        ("<section><p hidden>No.</section>Yes.", "Yes."),
+        ("<p hidden>No.<h2>Fees</h2>", "## Fees"),
+        ("<ul><li hidden>No.<ul><li>No.</ul>No.<li>Yes.</ul>", "- Yes."),
+        ("<div hidden><div>No.</div></i>No.</div>Yes.", "Yes."),
+        ("Yes<![unknown[ no ]]>.", "Yes."),
+    ],
+)
+def test_a_page_reads_as_a_browser_shows_it(html, text):
+    assert visible_text(html)[0] == text

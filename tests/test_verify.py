@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,10 @@ from synapse_decisions import (
     read_files,
     verify,
 )
+from synapse_decisions.core.acceptance import likeliest
 from synapse_decisions.core.fit import Blend, Fit, QuestionFit, model_key, question_key
+from synapse_decisions.core.questions import Relation
+from synapse_decisions.documents.claims import load_claims
 from synapse_decisions.evaluation.recall import candidate_recall
 from synapse_decisions.providers.local.provider import LocalProvider
 
@@ -206,6 +210,92 @@ def test_a_fit_decides_on_the_combined_answer(tiny):
         fitted = port.using(calibration=Fit.of({"q": QuestionFit(**pins, long=True, blend=blend)}))
         answer = fitted.ask(LONG, {"q": question}, long=True).answers["q"]
     assert (answer.calibration, answer.probabilities["art"]) == ("fitted", pytest.approx(1))
+
+
+def test_under_a_fit_the_answer_at_threshold_0_is_accepted_if_it_reaches_the_threshold(open_hosted, hosted):
+    def respond(request):
+        reply, chance = valid_reply(request), random.Random(json.dumps(request.body))
+        for answer in reply["answers"].values():
+            weights = {key: chance.random() ** 3 for key in answer["probabilities"]}
+            answer["probabilities"] = {key: weight / sum(weights.values()) for key, weight in weights.items()}
+            answer["choice"] = likeliest(weights)
+        return reply
+
+    port, hosted.respond = open_hosted(), respond
+    for number in range(12):
+        claim = f"The pier is {number} years old. The quay is wet. The barge is red."
+        plain = port.verify(claim, {"a": FACT}, scope=SCOPE, threshold=0)
+        chosen, [step] = relation(plain), plain.provenance.steps
+        pins = {
+            "question_sha256": question_key(Relation(claim)),
+            "model": "",
+            "model_sha256": model_key(step),
+        }
+        for threshold in (0.6, None, 0.95):
+            fit = Fit.of({"relation": QuestionFit(**pins, long=True, threshold=threshold)})
+            answer = relation(port.using(calibration=fit).verify(claim, {"a": FACT}, scope=SCOPE))
+            reaches = max(chosen.probabilities.values()) >= (threshold or 0.8)
+            assert (answer.probabilities, answer.vetoed) == (chosen.probabilities, chosen.vetoed)
+            assert answer.value == (chosen.value if reaches else None)
+
+
+def test_windows_that_disagree_are_not_vetoed_since_a_threshold_could_accept_their_mean(open_hosted, hosted):
+    def respond(request):
+        reply = answer_with(request, "art" if "museum" in json.dumps(request.body) else "ships")
+        for answer in reply["answers"].values():
+            answer["probabilities"][answer["choice"]] = 0.98
+        return reply
+
+    port, hosted.respond = open_hosted(), respond
+    question = {"q": Choice("Topic?", ["art", "ships"], threshold=0.975)}
+    answer = port.ask(f"{FACT}\n\n{LONG}", question, scope=SCOPE, long=True).answers["q"]
+    assert (answer.reason, answer.vetoed) == ("conflicting_evidence", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("The Harbour museum opened in ~~1987~~ 1992.", None),
+        ("The Harbour museum opened in <del>1987</del> 1992.", None),
+        (f"<!--\nOld notes.\n\n{FACT}\n\nMore.\n-->", None),
+        (f"<!-- The museum page -->\n{FACT}", "supports"),
+        (f"~~~\n{FACT}\n~~~", "supports"),
+    ],
+)
+def test_text_that_is_struck_or_commented_out_supports_nothing(open_hosted, text, value):
+    assert relation(open_hosted().verify(CLAIM, {"a": text}, scope=SCOPE)).value == value
+
+
+def test_no_file_is_passed_over_in_silence_or_read_through_a_link(tmp_path):
+    files = {"a.md": b"A pier.", ".env": b"KEY=1", "draft.md": b"No.", "app.html": b"<script>x</script>"}
+    for name, content in (files | {"drawn.pdf": pdf_of(" ")}).items():
+        (tmp_path / name).write_bytes(content)
+    for name, target in {"env.txt": ".env", "latest.md": "draft.md"}.items():
+        (tmp_path / name).symlink_to(target)
+
+    found = read_files([tmp_path, tmp_path / "a.md"], exclude=["draft.md"])
+    assert [Path(one.id).name for one in found.sources] == ["a.md"]
+    assert [Path(one.source).name for one in found.unread] == ["drawn.pdf"]
+    assert [Path(one.source).name for one in found.skipped] == [".env", "env.txt", "latest.md", "app.html"]
+    found = read_files([tmp_path / "a.md", tmp_path / "app.html"], include=["*.md"])
+    assert [Path(one.source).name for one in found.skipped] == ["app.html"]
+
+
+@pytest.mark.parametrize("paths", [FACT, [LONG], 5, [None], b"docs"])
+def test_what_is_not_a_path_is_refused_and_not_repeated(paths):
+    with pytest.raises(InputError, match="path") as caught:
+        verify(CLAIM, paths)
+    assert "Harbour" not in str(caught.value)
+
+
+@pytest.mark.parametrize("options", [("--require", "supports", "--dry-run"), ("--timeout", "nan")])
+def test_options_that_make_no_sense_are_refused(tmp_path, cli, options):
+    assert options[0] in cli("verify", tmp_path, "--claim", FACT, *options, status=2).stderr
+
+
+def test_only_a_line_ending_parts_two_claims():
+    claims = load_claims(Path("claims.txt"), lambda _: "It is not\u2028open.\r\n\r\nIt is shut.")
+    assert [claim.line for claim in claims] == [1, 3]
 
 
 def test_the_command_as_a_ci_check(tmp_path, cli):

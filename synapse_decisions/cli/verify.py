@@ -1,5 +1,6 @@
 """`verify`."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -75,6 +76,10 @@ def command(
 
     if sum(given is not None for given in (claim, claim_file, claims_file)) != 1:
         raise click.UsageError("Give one of --claim, --claim-file and --claims.")
+    if require and dry_run:
+        raise click.UsageError("--dry-run judges nothing, so --require could never fail. Drop one of them.")
+    if timeout_s and math.isnan(timeout_s):
+        raise click.UsageError("--timeout must be a number of seconds.")
     if claims_file:
         claims = load_claims(claims_file, read_text)
     else:

@@ -16,6 +16,8 @@ _TURN = re.compile(
 
 
 _PERSONAL = re.compile(r"(he|she|it|they)\b(?!['’])|(his|her|its|their)\b", re.IGNORECASE)
+_OF_A_PERSON = re.compile(r"(?:he|she|his|her)\b", re.IGNORECASE)
+_COPULA = re.compile(r"(?:is|are|was|were) (?:an?|the) ")
 _EMPTY_IT = re.compile(r"it (?:is|was) (?:\w+ ){1,2}(?:that|to)\b", re.IGNORECASE)
 _VERB = (
     r"(?:is|are|was|were|has|have|had|does|did|will|can|must|may|\w{2,}ed|won|lost|led|wrote|made|built|sold|"
@@ -51,7 +53,11 @@ def resolved(sentence: str, before: str) -> str | None:
     subject = _NAMED_SUBJECT.match(before) or _COMMON_SUBJECT.match(before)
     if not subject or _PRONOUN.match(before) or _OTHER_NAME.search(before, subject.end()):
         return None
-    if subject.re is _COMMON_SUBJECT and _OTHER_THING.search(before, subject.end()):
+    # A name is still what "she" means after another noun, and what "it" means after "is a".
+    plain = subject.re is _NAMED_SUBJECT and (
+        _OF_A_PERSON.match(sentence) or _COPULA.match(before, subject.end())
+    )
+    if not plain and _OTHER_THING.search(before, subject.end()):
         return None
     return subject[1].rstrip() + ("'s" if pronoun[2] else "") + sentence[pronoun.end() :]
 

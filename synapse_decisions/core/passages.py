@@ -1,5 +1,6 @@
 """Choosing the few passages that a model reads. Their number never depends on the length of the sources."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from synapse_decisions.core.anaphora import takes_back
 from synapse_decisions.core.evidence import Evidence, Role
-from synapse_decisions.core.index import ANTECEDENT, HEADING, IS_HEADING, LEAD, PARAGRAPH, TOKENS
+from synapse_decisions.core.index import ANTECEDENT, HEADING, IS_HEADING, LEAD, PARAGRAPH, TOKENS, words_of
 from synapse_decisions.core.limits import MAX_PAIR_TOKENS
 from synapse_decisions.core.search import WORDS_WEIGHT, Corpus, Matches
 from synapse_decisions.core.sentences import estimate_tokens
+from synapse_decisions.core.words import FUNCTION_WORDS
 
 FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
 CANDIDATES = 30
@@ -21,6 +23,10 @@ RIVAL_GAP, WIDE_GAP = 0.2, 0.35
 """How far below the best sentence's score another may be, to be judged by itself or to be read beside it."""
 WIDE_SENTENCES = 8
 LEAST_GAIN, LEAST_SIMILARITY = 0.02, 0.2
+_WITHDRAWN = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|<(del|s|strike)>(?:(?!<\1>).)*?</\1>|(?<!~)~~(?!\s)[^~]+~~(?!~)",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 class Passage(NamedTuple):
@@ -164,6 +170,20 @@ def best_windows(corpus: Corpus, matches: Matches, most: int, room: int) -> list
         )
         for run in ranked[:most]
     ]
+
+
+def rests_on_withdrawn_text(corpus: Corpus, passage: Passage, claim: str) -> bool:
+    """Whether a passage has a word of the claim only where Markdown strikes it out or comments it out."""
+    written: set[str] = set()
+    standing: set[str] = set()
+    for owner, sentences in groupby(passage.sentences, corpus.owner.__getitem__):
+        text = corpus.sources[owner].text
+        marked = "<" in text or "~~" in text  # Far quicker than the pattern, on a large source.
+        masked = _WITHDRAWN.sub(lambda found: " " * len(found[0]), text) if marked else text
+        for _, start, end in map(corpus.span, sentences):
+            written.update(words_of(text[start:end]))
+            standing.update(words_of(masked[start:end]))
+    return not (written - standing - FUNCTION_WORDS).isdisjoint(words_of(claim))
 
 
 def quotes(corpus: Corpus, passage: Passage, role: Role) -> list[Evidence]:

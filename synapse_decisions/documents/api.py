@@ -18,6 +18,7 @@ from synapse_decisions.port.collection import Collection, Progress, check_size
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MOST_NAMED = 5
+LONGEST_PATH_SHOWN = 255
 
 
 def read_files(
@@ -43,6 +44,8 @@ def read_files(
         if source and not is_blank(source.text):
             sources.append(source)
             check_size(characters := characters + len(source.text))
+        elif not gap:
+            listing.skipped.append(Omission(display_name(path), "It shows no text."))
         on_progress(Progress("reading", done, len(listing.files)))
     if not sources:
         reasons = [f" {one.source}: {one.detail}" for one in (*unread, *listing.skipped)[:MOST_NAMED]]
@@ -90,10 +93,22 @@ def verify(
         )
 
 
+def _is_prose(path: str) -> bool:
+    """Such a "path" must not be repeated in an error."""
+    sentence = "\n" in path or len(path) > LONGEST_PATH_SHOWN or (" " in path and path[-1] in ".!?")
+    return sentence and not os.path.exists(path)  # noqa: PTH110 - never raises
+
+
 def _paths(paths: Paths) -> list[Path]:
     if isinstance(paths, Mapping):
         raise InputError("Pass passages by name, as in verify(claim, sources={id: text}).")
-    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    given = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError('Give a path or a list of paths, such as ["docs", "contract.pdf"].')
+    if any(_is_prose(str(path)) for path in given):
+        raise InputError(
+            "A path looks like the text itself. Name a file, or in Python pass sources={id: text}."
+        )
     if "" in given:
         raise InputError("A path is empty. For the current folder, use a dot.")
     return [Path(path) for path in given]

@@ -1,5 +1,6 @@
 """A file of many claims."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ def load_claims(path: Path, read_text: Callable[[Path], str]) -> list[Claim]:
                 raise InputError(f"Line {record.line} of {path}: {record.error}")
             claims.append(Claim(record.values.get("claim") or "", record.line, record.values.get("id")))
     else:
-        lines = enumerate(read_text(path).splitlines(), 1)
+        lines = enumerate(re.split(r"\r\n?|\n", read_text(path)), 1)
         claims = [Claim(line.strip(), number) for number, line in lines if not is_blank(line)]
     if not claims:
         raise InputError(f"{path} holds no claims. Write one on each line.")

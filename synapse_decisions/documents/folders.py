@@ -37,12 +37,20 @@ class Listing:
         self.unread: list[Omission] = []
         self.skipped: list[Omission] = []
         for root in paths:
-            for path in self._walk(root) if root.is_dir() else filter(self._is_wanted, [root]):
-                self._add(path)
+            if root.is_dir():
+                for path in self._walk(root):
+                    self._add(path)
+            elif self._is_wanted(root):
+                self._add(root)
+            else:
+                self.skipped.append(Omission(display_name(root), "--include or --exclude leaves it out."))
 
     def _is_wanted(self, relative: Path) -> bool:
         included = self._include is None or self._include.match_file(relative)
         return included and not self._exclude.match_file(relative)
+
+    def _is_left_out(self, relative: Path) -> bool:
+        return any(part.startswith(".") for part in relative.parts) or self._exclude.match_file(relative)
 
     def _walk(self, root: Path) -> Iterator[Path]:
         pending = [root]
@@ -74,8 +82,13 @@ class Listing:
         return entries
 
     def _reason_to_skip(self, entry: os.DirEntry[str], *, is_folder: bool) -> str | None:
-        if entry.is_symlink() and not any(map(Path(os.path.realpath(entry)).is_relative_to, self._roots)):
-            return "It is a link that leads out of the named paths."
+        if entry.is_symlink():
+            target = Path(os.path.realpath(entry))
+            places = [target.relative_to(root) for root in self._roots if target.is_relative_to(root)]
+            if not places:
+                return "It is a link that leads out of the named paths."
+            if all(map(self._is_left_out, places)):
+                return "It is a link to something hidden or excluded. Name it to have it read."
         if entry.name.startswith("."):
             return "It is hidden. Name it to have it read."
         if not (is_folder or self._include or Path(entry.name).suffix.lower() in DOCUMENTS):

@@ -36,6 +36,8 @@ def read_with_gaps(path: Path) -> tuple[Source, str | None]:
         pages, scans = _pdf_pages(data)
         starts = tuple(accumulate(map(len, pages[:-1]), initial=0))
         gap = f"Page {', '.join(map(str, scans))}: an image with no text. Run OCR on it." if scans else None
+        if not gap and not any(map(str.strip, pages)):
+            gap = "It has no text layer. Run OCR on it."
         return Source(name, "".join(pages), sha256, pages=starts), gap
     try:
         text = data.decode()

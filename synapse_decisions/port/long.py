@@ -189,7 +189,7 @@ class LongReading:
                 self._collection.on_progress(Progress("judging", len(answers), total))
                 answers += await all_of([self._try(name, one, read) for one in waiting])
                 waiting = []
-        answer = weakest(self._parts[name], answers) if name in self._parts else answers[0]
+        answer = weakest(self._parts.get(name, ()), answers, fitted=name in self._fits)
         return structs.replace(answer, coverage=self._coverage(read))
 
     async def _try(self, name: str, trial: Trial, seen: set[int]) -> Answer:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from synapse_decisions.core.acceptance import likeliest
+from synapse_decisions.core.acceptance import Acceptance, likeliest
 from synapse_decisions.core.answers import Answer
 from synapse_decisions.core.claims import Statement
 from synapse_decisions.core.combining import about_something_else, features
 from synapse_decisions.core.evidence import Role, SentenceVerdict
 from synapse_decisions.core.fit import QuestionFit
 from synapse_decisions.core.guards import objection
-from synapse_decisions.core.passages import Passage, quotes, select
+from synapse_decisions.core.passages import Passage, quotes, rests_on_withdrawn_text, select
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.core.search import Corpus, Matches
 from synapse_decisions.models.weighings import shipped_weighings
@@ -48,6 +48,11 @@ class StatementTrial:
             sides = [*quotes(self._corpus, main.passage, "supports")]
             sides += (one for read in denials for one in quotes(self._corpus, read.passage, "contradicts"))
             return structs.replace(answer, evidence=tuple(sides))
+        if _unbarred(answer) in _ROLES and rests_on_withdrawn_text(
+            self._corpus, deciding.passage, self.question.claim
+        ):
+            detail = "The closest text is struck out or commented out, so it may no longer hold. Read it."
+            answer = abstaining(answer, "low_confidence", detail)
         role = _ROLES.get(str(answer.value), "closest")
         return structs.replace(answer, evidence=tuple(quotes(self._corpus, deciding.passage, role)))
 
@@ -101,11 +106,14 @@ def _firmly(read: Read, key: str) -> bool:
     )
 
 
-def weakest(statements: Sequence[Statement], answers: Sequence[Answer]) -> Answer:
-    """One answer for a claim of several statements. It is `supports` only if every one of them is."""
+def weakest(statements: Sequence[Statement], answers: Sequence[Answer], *, fitted: bool = False) -> Answer:
+    """One answer for a claim of several statements. It is `supports` only if every one of them is.
+
+    A fit's guarantee is for one answer and its top probability, so under a fit no threshold sways the choice.
+    """
     if len(answers) == 1:
         return answers[0]
-    number = min(range(len(answers)), key=lambda one: _strength(answers[one]))
+    number = min(range(len(answers)), key=lambda one: _strength(answers[one], fitted=fitted))
     answer = answers[number]
     deciding = answers if answer.value == "supports" else [answer]
     verdicts = (
@@ -129,7 +137,16 @@ def weakest(statements: Sequence[Statement], answers: Sequence[Answer]) -> Answe
     )
 
 
-def _strength(answer: Answer) -> tuple[int, float]:
-    outcome = answer.reason or answer.value
+def _unbarred(answer: Answer) -> str:
+    """The value, or the reason to abstain, that a threshold of 0 would give."""
+    probabilities = answer.probabilities
+    if probabilities and not answer.vetoed and not Acceptance().shortfall(probabilities):
+        return likeliest(probabilities)
+    return str(answer.reason or answer.value)
+
+
+def _strength(answer: Answer, *, fitted: bool) -> tuple[int, bool, float]:
+    outcome = _unbarred(answer) if fitted else answer.reason or answer.value
     rank = _WEAKEST_FIRST.index(outcome) if outcome in _WEAKEST_FIRST else len(_WEAKEST_FIRST)
-    return rank if answer.judged else -1, (answer.probabilities or {}).get("supports", 0)
+    supported = answer.value == "supports"  # The steps of a cascade have thresholds of their own.
+    return rank if answer.judged else -1, supported, (answer.probabilities or {}).get("supports", 0)

@@ -60,7 +60,9 @@ class QuestionTrial:
         answer = reader.settle(self.question, voters[0], reading, fit)
         sides = {read.answer.value: read for read in reversed(voters) if read.answer.status == "answered"}
         if len(sides) > 1 and (answer.status == "abstained" or not reading.probabilities):
-            answer = abstaining(answer, "conflicting_evidence", "Windows disagree. Each side is quoted.")
+            doubt = abstaining(answer, "conflicting_evidence", "Windows disagree. Each side is quoted.")
+            # A lower threshold would accept this mean, so `calibrate` must count it.
+            answer = structs.replace(doubt, vetoed=answer.vetoed)
             quoted = list(sides.values())
         else:
             quoted = [sides.get(answer.value, voters[0])]
