@@ -12,9 +12,11 @@ from calibrations import fit_curves, observe, ship, weight_of
 from msgspec import structs
 
 from synapse_decisions import Noul, Request, Score
+from synapse_decisions.core.question_format import parse_question
 from synapse_decisions.evaluation.labelled import Row, load_labelled
+from synapse_decisions.inputs.questions import load_document
 
-EVERYDAY = Path(__file__).parents[1] / "fixtures/everyday/tuning.jsonl"
+EVERYDAY = Path(__file__).parents[1] / "fixtures/everyday"
 SETS = {
     "noul": ("boolq", "sms_spam", "prompt_injection"),
     "choice": ("ag_news", "emotion", "banking77", "clinc150"),
@@ -28,14 +30,27 @@ COARSER = (
 """The one set of scores has five levels. Merging them shows how much easier a shorter scale is."""
 
 
-def everyday() -> list[Row]:
-    rows = []
-    for index, raw in enumerate(map(json.loads, EVERYDAY.read_text("utf-8").splitlines())):
-        request = Request(raw["state"], {"answer": Noul(raw["instructions"], raw.get("criteria"))})
-        blank = dict.fromkeys(("id", "language", "variant"))
-        gold = json.dumps(raw["label"])
-        rows.append(Row(index=index, family=raw["family"], request=request, gold=gold, sha256="", **blank))
-    return rows
+def everyday(kind: str) -> list[Row]:
+    cases = [
+        (raw["state"], Noul(raw["instructions"], raw.get("criteria")), json.dumps(raw["label"]))
+        for raw in map(json.loads, (EVERYDAY / "tuning.jsonl").read_text("utf-8").splitlines())
+    ]
+    for group in load_document(EVERYDAY / "options.yaml"):
+        question = parse_question(group["question"], "An everyday question")
+        cases += [(state, question, gold) for gold, states in group["rows"].items() for state in states]
+    blank = dict.fromkeys(("id", "language", "variant"))
+    return [
+        Row(
+            index=index,
+            family=state,
+            request=Request(state, {"answer": question}),
+            gold=gold,
+            sha256="",
+            **blank,
+        )
+        for index, (state, question, gold) in enumerate(cases)
+        if question.type == kind
+    ]
 
 
 def coarser(rows: list[Row], levels: list[str], level_of: dict[str, str]) -> list[Row]:
@@ -62,16 +77,18 @@ def main() -> None:
         ]
 
     kinds = {kind: {name: training(name) for name in names} for kind, names in SETS.items()}
-    kinds["noul"]["everyday"] = everyday()
     five = training("sst5")
     kinds["score"] = {"5": five} | {
         str(len(levels)): coarser(five, levels, merge) for levels, merge in COARSER
     }
     for kind, sets in kinds.items():
+        sets["everyday"] = everyday(kind)
         observed = {name: observe(arguments.write, rows) for name, rows in sets.items()}
         excess = [fmean(max(seen.raw.values()) - seen.right for seen in part) for part in observed.values()]
         overconfidence = fmean(excess, [weight_of(name) for name in observed])
-        print(f"{kind}: stated confidence is {overconfidence:+.3f} from accuracy")
+        print(
+            f"{kind}: stated confidence is {overconfidence:+.3f} from accuracy ({excess[-1]:+.3f} on everyday rows)"
+        )
         ship(arguments.write, kind, fit_curves(observed) if overconfidence > TOLERANCE else None)
 
 

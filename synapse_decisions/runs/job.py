@@ -119,7 +119,9 @@ class Composer:
         if self._job.questions is None:
             for field, value in text.items():
                 if field == self._job.source_field and isinstance(value, list):
-                    if is_blank(value) or not all(isinstance(passage, str) for passage in value):
+                    if is_blank(value):
+                        raise InputError(f"The field {field!r} lists no passage with any text in it.")
+                    if not all(isinstance(passage, str) for passage in value):
                         raise InputError(f"The field {field!r} must be a text, or a list of texts.")
                 else:
                     check_text("" if value is None else value, f"The field {field!r}")
