@@ -86,9 +86,7 @@ def main() -> None:
         observed = {name: observe(arguments.write, rows) for name, rows in sets.items()}
         excess = [fmean(max(seen.raw.values()) - seen.right for seen in part) for part in observed.values()]
         overconfidence = fmean(excess, [weight_of(name) for name in observed])
-        print(
-            f"{kind}: stated confidence is {overconfidence:+.3f} from accuracy ({excess[-1]:+.3f} on everyday rows)"
-        )
+        print(f"{kind}: overstates by {overconfidence:+.3f}, and by {excess[-1]:+.3f} on everyday rows")
         ship(arguments.write, kind, fit_curves(observed) if overconfidence > TOLERANCE else None)
 
 
