@@ -312,3 +312,10 @@ def test_a_request_keeps_its_own_plain_copy_of_the_state():
     with DecisionPort.open("rules") as port:
         values = [decision.answers["q"].value for decision in port.decide_many(list(reusing_one_dict()))]
     assert values == [True, None, True, None]
+
+
+def test_a_long_state_reports_its_progress(port):
+    seen = []
+    source = " ".join(f"Fact number {number} is here." for number in range(60))
+    assert port.using(on_progress=seen.append).classify(source, "A fact.", long=True).judged
+    assert {progress.stage for progress in seen} == {"indexing", "judging"}

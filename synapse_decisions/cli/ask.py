@@ -15,6 +15,7 @@ from synapse_decisions.cli.options import (
     read_text,
 )
 from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
+from synapse_decisions.cli.progress import progress_bar
 from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json, note_file_names
 from synapse_decisions.core.request import Request
@@ -74,8 +75,8 @@ def command(
             echo_plans(port.plan(request), as_json=deciding.as_json)
             return 0
         judge = policy.judge(questions, port.policy)
-        with recording.open("ask") as record:
-            [decision] = port.decide_together([request])
+        with recording.open("ask") as record, progress_bar() as bar:
+            [decision] = port.using(on_progress=bar.show).decide_together([request])
             record([decision])
     if deciding.as_json:
         echo_json(with_verdict(decision, judge))

@@ -15,6 +15,7 @@ from synapse_decisions.cli.options import (
     read_text,
 )
 from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options, with_verdict
+from synapse_decisions.cli.progress import progress_bar
 from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json, note_file_names
 from synapse_decisions.core.request import Request
@@ -67,8 +68,8 @@ def command(
             )
             return 0
         judge = policy.judge(requests[0].questions, port.policy)
-        with recording.open("classify") as record:
-            decisions = port.decide_together(requests)
+        with recording.open("classify") as record, progress_bar() as bar:
+            decisions = port.using(on_progress=bar.show).decide_together(requests)
             record(decisions)
     for number, ((origin, _), decision) in enumerate(zip(sources, decisions, strict=True), 1):
         if deciding.as_json:

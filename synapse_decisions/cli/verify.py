@@ -1,11 +1,7 @@
 """`verify`."""
 
 import math
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -19,13 +15,11 @@ from synapse_decisions.cli.options import (
     exit_status,
     read_text,
 )
+from synapse_decisions.cli.progress import progress_bar
 from synapse_decisions.cli.recording import Recording, recording_options
 from synapse_decisions.cli.terminal import echo_json
 from synapse_decisions.core.limits import MAX_LONG_MS
 from synapse_decisions.core.questions import RELATIONS
-
-if TYPE_CHECKING:
-    from synapse_decisions.port.collection import Progress
 
 
 @click.command("verify", cls=StrictCommand)
@@ -86,7 +80,7 @@ def command(
         claims = [Claim(read_text(claim_file) if claim_file else claim or "")]
     scope, timeout_ms = deciding.scope, round(timeout_s * 1000) if timeout_s else None
     decisions = []
-    with deciding.open() as port, recording.open("verify") as record, _progress_bar() as bar:
+    with deciding.open() as port, recording.open("verify") as record, progress_bar() as bar:
         # With `--claim-file - < answer.md`, the file is known only as what stdin is open on.
         own = [Path("/dev/stdin") if str(path) == "-" else path for path in (claim_file, claims_file) if path]
         files = read_files(
@@ -122,33 +116,3 @@ def command(
     if failed:
         click.echo(f"{failed:,} of {len(decisions):,} claim(s) did not get {require!r}.", err=True)
     return exit_status(decisions) or (CHECK_FAILED if failed else 0)
-
-
-class _Bar:
-    """One line on a terminal's stderr, wiped before each result."""
-
-    WIDTH = 30
-
-    def __init__(self) -> None:
-        self._on_terminal, self._shown = sys.stderr.isatty(), ""
-
-    def show(self, progress: "Progress") -> None:
-        share = min(1, progress.done / progress.total)
-        self._write(f"{progress.stage:9}{'█' * round(share * self.WIDTH):░<{self.WIDTH}} {share:4.0%}")
-
-    def clear(self) -> None:
-        self._write("")
-
-    def _write(self, line: str) -> None:
-        if self._on_terminal and line != self._shown:
-            self._shown = line
-            click.echo(f"\r\x1b[K{line}", nl=False, err=True)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[_Bar]:
-    bar = _Bar()
-    try:
-        yield bar
-    finally:
-        bar.clear()

@@ -2,12 +2,18 @@
 
 import re
 from bisect import bisect_right
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 Role: TypeAlias = Literal["supports", "contradicts", "closest"]
 _LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Progress(NamedTuple):
+    stage: Literal["reading", "indexing", "judging"]
+    done: float
+    total: int
 
 
 class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):

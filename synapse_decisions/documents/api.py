@@ -8,13 +8,13 @@ from typing import TypeAlias
 
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.evidence import Omission
+from synapse_decisions.core.evidence import Omission, Progress
 from synapse_decisions.core.values import is_blank
 from synapse_decisions.documents.cache import IndexCache
 from synapse_decisions.documents.folders import Listing
 from synapse_decisions.documents.formats import display_name, read_with_gaps
 from synapse_decisions.port.api import DecisionPort
-from synapse_decisions.port.collection import Collection, Progress, check_size
+from synapse_decisions.port.collection import Collection, check_size
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MOST_NAMED = 5

@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import os
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -13,7 +13,7 @@ from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import load_config
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.evidence import Evidence
+from synapse_decisions.core.evidence import Evidence, Progress
 from synapse_decisions.core.fit import Fit
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.limits import MAX_CALLS
@@ -62,9 +62,13 @@ class DecisionPort:
         cache: Cache | None = None,
         ledger: Ledger | None = None,
         calibration: Fit | str | os.PathLike[str] | None = None,
+        on_progress: Callable[[Progress], object] | None = None,
     ) -> Self:
-        """A view of this port, on the same worker, with a cache, a ceiling on hosted spending or a fit."""
-        given = {"cache": cache, "ledger": ledger, "fit": _fit(calibration)}
+        """A view of this port, on the same worker, with a cache, a ceiling on hosted spending or a fit.
+
+        `on_progress` follows long states. It runs on the port's thread, so it must be quick.
+        """
+        given = {"cache": cache, "ledger": ledger, "fit": _fit(calibration), "on_progress": on_progress}
         changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         return type(self)(self._engine, dataclasses.replace(self._options, **changes))
 

@@ -4,14 +4,14 @@ import asyncio
 import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.evidence import Omission, Source
+from synapse_decisions.core.evidence import Omission, Progress, Source
 from synapse_decisions.core.index import END, INDEX_SCHEMA, START, Index
 from synapse_decisions.core.limits import MAX_CALL_MS
 from synapse_decisions.core.search import Corpus
@@ -27,12 +27,6 @@ SOURCES_AT_ONCE = 16
 CALLS_AT_ONCE = 4
 SPLIT_IN_A_THREAD_FROM = 50_000
 """Characters. Splitting this many would hold up the port's other callers for a noticeable time."""
-
-
-class Progress(NamedTuple):
-    stage: Literal["reading", "indexing", "judging"]
-    done: float
-    total: int
 
 
 class IndexStore(Protocol):

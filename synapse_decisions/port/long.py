@@ -12,7 +12,7 @@ from synapse_decisions.core.acceptance import Acceptance, accept
 from synapse_decisions.core.answers import Answer, Decision, Provenance, Reading, Skipped, Step, Usage
 from synapse_decisions.core.claims import statements
 from synapse_decisions.core.errors import ConsentError
-from synapse_decisions.core.evidence import Coverage, Evidence, Source
+from synapse_decisions.core.evidence import Coverage, Evidence, Progress, Source
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.index import END, START
 from synapse_decisions.core.limits import MAX_LONG_MS, MAX_PAIR_TOKENS, MAX_TEXT_BYTES
@@ -21,7 +21,7 @@ from synapse_decisions.core.questions import Choice, Question, Relation, Score
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.search import Corpus
 from synapse_decisions.core.sentences import estimate_tokens
-from synapse_decisions.port.collection import Collection, Indexer, Progress, all_of
+from synapse_decisions.port.collection import Collection, Indexer, all_of
 from synapse_decisions.port.judgement import check_fit
 from synapse_decisions.port.long_claims import StatementTrial, weakest
 from synapse_decisions.port.long_questions import QuestionTrial, queries_for
@@ -110,6 +110,8 @@ class LongReading:
         collection = (
             Collection.of(passages) if passages else Collection([Source("source", render(request.state))])
         )
+        if options.on_progress:
+            collection.on_progress = options.on_progress
         return cls(request, collection, route, options)
 
     @classmethod

@@ -4,7 +4,7 @@ import asyncio
 import os
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,6 +12,7 @@ from msgspec import structs
 
 from synapse_decisions.core.answers import Answer, Decision, Provenance, Reading, Skipped, Step, Usage
 from synapse_decisions.core.errors import ConfigError, ConsentError, SynapseError
+from synapse_decisions.core.evidence import Progress
 from synapse_decisions.core.fit import Fit, QuestionFit
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
@@ -41,6 +42,8 @@ class Options:
     cache: Cache | None = None
     ledger: Ledger | None = None
     fit: Fit | None = None
+    on_progress: Callable[[Progress], object] | None = None
+    """Told how far the reading of a long state has come."""
 
 
 class Operation:
