@@ -21,14 +21,15 @@ from synapse_decisions import DecisionPort
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import BUILTIN_ALIASES
-from synapse_decisions.core.acceptance import Acceptance, likeliest
-from synapse_decisions.core.calibration import Curve, DefaultCalibration, curve_name, features
+from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Relation
-from synapse_decisions.evaluation.labelled import Row, load_labelled
+from synapse_decisions.evaluation.labelled import LabelledRow, load_labelled
 from synapse_decisions.evaluation.metrics import Prediction, measure
-from synapse_decisions.models.calibrations import SHIPPED, shipped_calibrations
-from synapse_decisions.port.engine import Engine
-from synapse_decisions.port.pipeline import Options
+from synapse_decisions.judging.acceptance import Acceptance
+from synapse_decisions.judging.calibration import Curve, DefaultCalibration, curve_name, features
+from synapse_decisions.judging.shipped import SHIPPED, shipped_calibrations
+from synapse_decisions.port.loop import PortLoop
+from synapse_decisions.port.options import PortOptions
 from synapse_decisions.providers.registry import build_route
 
 EVIDENCE = ("scifact", "healthver", "climate_fever", "mnli")
@@ -42,7 +43,7 @@ THRESHOLDS = [percent / 100 for percent in range(80, 91)]
 
 
 class Seen(NamedTuple):
-    row: Row
+    row: LabelledRow
     raw: dict[str, float]
     vetoed: bool
 
@@ -55,15 +56,15 @@ class Seen(NamedTuple):
         )
 
 
-def observe(model: str, rows: Sequence[Row]) -> list[Seen]:
+def observe(model: str, rows: Sequence[LabelledRow]) -> list[Seen]:
     shipped_calibrations().clear()  # So that the port reports the model's own probabilities.
     entry = BUILTIN_ALIASES["local-multilingual" if model == MULTILINGUAL else "local"]
     if isinstance(rows[0].question, Relation):
         entry = structs.replace(entry, evidence=model)
     elif entry.questions != model:
         raise SystemExit(f"{model} answers no built-in alias's typed questions.")
-    engine = Engine(lambda: build_route("local", Config({"local": entry}), Environment.read()))
-    with DecisionPort(engine, Options(cache=Readings(cache_dir("quality")))) as port:
+    engine = PortLoop(lambda: build_route("local", Config({"local": entry}), Environment.read()))
+    with DecisionPort(engine, PortOptions(cache=Readings(cache_dir("quality")))) as port:
         answers = [a for d in port.decide_many(row.request for row in rows) for a in d.answers.values()]
     return [Seen(row, a.probabilities, a.vetoed) for row, a in zip(rows, answers, strict=True) if a.judged]
 

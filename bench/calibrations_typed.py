@@ -13,7 +13,7 @@ from msgspec import structs
 
 from synapse_decisions import Noul, Request, Score
 from synapse_decisions.core.question_format import parse_question
-from synapse_decisions.evaluation.labelled import Row, load_labelled
+from synapse_decisions.evaluation.labelled import LabelledRow, load_labelled
 from synapse_decisions.inputs.questions import load_document
 
 EVERYDAY = Path(__file__).parents[1] / "fixtures/everyday"
@@ -30,7 +30,7 @@ COARSER = (
 """The one set of scores has five levels. Merging them shows how much easier a shorter scale is."""
 
 
-def everyday(kind: str) -> list[Row]:
+def everyday(kind: str) -> list[LabelledRow]:
     cases = [
         (raw["state"], Noul(raw["instructions"], raw.get("criteria")), json.dumps(raw["label"]))
         for raw in map(json.loads, (EVERYDAY / "tuning.jsonl").read_text("utf-8").splitlines())
@@ -40,7 +40,7 @@ def everyday(kind: str) -> list[Row]:
         cases += [(state, question, gold) for gold, states in group["rows"].items() for state in states]
     blank = dict.fromkeys(("id", "language", "variant"))
     return [
-        Row(
+        LabelledRow(
             index=index,
             family=state,
             request=Request(state, {"answer": question}),
@@ -53,7 +53,7 @@ def everyday(kind: str) -> list[Row]:
     ]
 
 
-def coarser(rows: list[Row], levels: list[str], level_of: dict[str, str]) -> list[Row]:
+def coarser(rows: list[LabelledRow], levels: list[str], level_of: dict[str, str]) -> list[LabelledRow]:
     questions = {"answer": Score(rows[0].question.instructions, levels)}
     return [
         structs.replace(
@@ -71,7 +71,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=70, help="the first N training rows of each public set")
     arguments = parser.parse_args()
 
-    def training(name: str) -> list[Row]:
+    def training(name: str) -> list[LabelledRow]:
         return [r for r in load_labelled(arguments.data / f"{name}.jsonl").rows if r.training][
             : arguments.limit
         ]

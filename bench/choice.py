@@ -17,7 +17,7 @@ from synapse_decisions.config.machine import usable_cores
 from synapse_decisions.config.schema import BUILTIN_ALIASES, BuiltinEntry
 from synapse_decisions.inputs.questions import load_questions
 from synapse_decisions.models.home import Home
-from synapse_decisions.providers.local.typed.state import as_words
+from synapse_decisions.text.state import as_words
 
 
 def seconds_each(answer: Callable[[str], object], texts: Sequence[str]) -> float:

@@ -18,10 +18,10 @@ from documents_speed import speed
 from documents_typed import typed
 
 from synapse_decisions import Answer, DecisionPort, Request
-from synapse_decisions.core.acceptance import likeliest
-from synapse_decisions.core.combining import features
+from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Relation
-from synapse_decisions.models.weighings import SHIPPED
+from synapse_decisions.judging.combining import features
+from synapse_decisions.judging.shipped import WEIGHINGS
 
 Row = dict[str, Any]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -57,14 +57,14 @@ def fit(port: DecisionPort, data: Path) -> None:
             examples.append(
                 (values, label, 0.5 / (share if label == "supports" else 1 - share) if binary else 1)
             )
-    SHIPPED.write_text(json.dumps({DEFAULT_MODEL: regress(examples)}, indent=1, sort_keys=True) + "\n")
+    WEIGHINGS.write_text(json.dumps({DEFAULT_MODEL: regress(examples)}, indent=1, sort_keys=True) + "\n")
 
 
 def features_of(port: DecisionPort, rows: Iterable[Row]) -> list[tuple[dict[str, float], str]]:
     """What the product computes for each row whose claim is one sentence."""
     found = []
     for row in rows:
-        with patch("synapse_decisions.port.long_claims.features", wraps=features) as spy:
+        with patch("synapse_decisions.judging.claims.features", wraps=features) as spy:
             port.verify(row["claim"], {"source": row["source"]})
         if spy.call_count == 1:
             found.append((features(*spy.call_args.args), row["label"]))

@@ -15,11 +15,11 @@ from peers import BASELINE, peers
 
 from synapse_decisions import DecisionPort
 from synapse_decisions.config.environment import HOME_VARIABLE, Environment
-from synapse_decisions.core.evidence import Source
-from synapse_decisions.core.index import Index
-from synapse_decisions.core.passages import room_beside, windows
-from synapse_decisions.core.search import Corpus
+from synapse_decisions.core.sources import Source
 from synapse_decisions.models.home import Home
+from synapse_decisions.retrieval.index import Index
+from synapse_decisions.retrieval.passages import room_beside, windows
+from synapse_decisions.retrieval.search import Corpus
 
 FILES, WORDS_PER_FILE = 1000, 300
 Comparison = tuple[str, float, str, float]

@@ -13,14 +13,14 @@ from typing import Any
 from common import held_out, print_table, read_rows
 
 from synapse_decisions import DecisionPort, Noul, Request, load_questions
-from synapse_decisions.core.acceptance import likeliest
 from synapse_decisions.core.answers import Reading
-from synapse_decisions.core.combining import pooled
-from synapse_decisions.core.evidence import Source
-from synapse_decisions.core.index import Index
-from synapse_decisions.core.passages import windows
+from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Question
-from synapse_decisions.core.search import Corpus
+from synapse_decisions.core.sources import Source
+from synapse_decisions.judging.combining import pooled
+from synapse_decisions.retrieval.index import Index
+from synapse_decisions.retrieval.passages import windows
+from synapse_decisions.retrieval.search import Corpus
 
 TEXTS = {"boolq": 30, "ag_news": 12, "sst5": 10}
 JOINED = {"boolq": 4, "ag_news": 8, "sst5": 16}

@@ -12,9 +12,9 @@ from common import cache_dir, print_table
 from quality import Readings
 
 from synapse_decisions import DecisionPort, calibrate, load_labelled
+from synapse_decisions.evaluation.fitting.guarantee import candidates, choose
 from synapse_decisions.evaluation.metrics import Prediction, measure
 from synapse_decisions.evaluation.predictions import predictions_of
-from synapse_decisions.fitting.guarantee import candidates, choose
 
 SETS = ("banking77", "clinc150", "sst5")
 SPLITS, RISK, CONFIDENCE = 200, 0.05, 0.95

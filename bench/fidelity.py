@@ -16,7 +16,7 @@ from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.machine import usable_cores
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.models.compiler.fidelity import compare_logits
-from synapse_decisions.providers.local.supervisor import Model
+from synapse_decisions.providers.local.supervisor import LoadedModel
 from synapse_decisions.setup.pulling import pull_model
 from synapse_decisions_worker.onnx_backend import OnnxModel
 from synapse_decisions_worker.tokens import PairTokenizer
@@ -26,7 +26,7 @@ REFERENCE_BATCH = 6
 BATCH_CHECK_PAIRS = 32
 
 
-def reference_logits(model: Model, encodings: list[Encoding]) -> list[list[float]]:
+def reference_logits(model: LoadedModel, encodings: list[Encoding]) -> list[list[float]]:
     """These take minutes, so each is kept under the hash of its tokens."""
     folder = cache_dir(f"reference-{model.ref.manifest_sha256[:12]}")
     paths = [folder / digest([each.ids, each.type_ids]) for each in encodings]

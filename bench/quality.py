@@ -18,11 +18,10 @@ from msgspec import structs
 from synapse_decisions import Choice, DecisionPort, Noul, Score
 from synapse_decisions.config.files import atomic_write
 from synapse_decisions.config.machine import usable_cores
-from synapse_decisions.core.acceptance import likeliest
 from synapse_decisions.core.answers import Decision, Reading
 from synapse_decisions.core.hashing import digest
-from synapse_decisions.core.probability import softmax
-from synapse_decisions.evaluation.labelled import Labelled, Row, load_labelled
+from synapse_decisions.core.probability import likeliest, softmax
+from synapse_decisions.evaluation.labelled import Labelled, LabelledRow, load_labelled
 from synapse_decisions.evaluation.metrics import Prediction, measure
 from synapse_decisions.evaluation.predictions import predictions_of
 
@@ -96,7 +95,7 @@ class Peer:
     def _path(self, pairs: Sequence[Pair]) -> Path:
         return self._folder / digest([self._pins, pairs])
 
-    def tokens_left(self, row: Row) -> int:
+    def tokens_left(self, row: LabelledRow) -> int:
         pairs = peer_pairs(row)
         return 0 if self._path(pairs).exists() else self._encode(pairs).input_ids.numel()
 
@@ -109,7 +108,7 @@ class Peer:
             write_whole(path, json.dumps(named).encode())
         return json.loads(path.read_text())
 
-    def probabilities(self, row: Row, statement: str | None) -> dict[str, float]:
+    def probabilities(self, row: LabelledRow, statement: str | None) -> dict[str, float]:
         logits = self._logits(peer_pairs(row, statement))
         if isinstance(row.question, Noul):
             return softmax({"true": logits[0]["supports"], "false": logits[0]["contradicts"]})
@@ -120,7 +119,7 @@ class Peer:
         return softmax(logits[0])
 
 
-def peer_pairs(row: Row, statement: str | None = None) -> list[Pair]:
+def peer_pairs(row: LabelledRow, statement: str | None = None) -> list[Pair]:
     """Options go into the pipeline's own template. A yes/no question becomes the statement that we test."""
     question, state = row.question, row.request.state
     if isinstance(question, Noul):
@@ -143,7 +142,7 @@ def load(name: str, arguments: argparse.Namespace) -> Labelled:
     return labelled.subset(held_out=True, limit=arguments.limit)
 
 
-def shared_rows(labelled: Labelled) -> Sequence[Row]:
+def shared_rows(labelled: Labelled) -> Sequence[LabelledRow]:
     return labelled.rows[: PEER_ROWS_OF_MANY_OPTIONS if len(labelled.labels) > MANY_OPTIONS else PEER_ROWS]
 
 

@@ -3,7 +3,7 @@
 import click
 
 from synapse_decisions.cli.options import BAD_INPUT, CHECK_FAILED, NOT_JUDGED
-from synapse_decisions.cli.terminal import echo_json, plain
+from synapse_decisions.cli.views.terminal import echo_json, plain
 from synapse_decisions.core.errors import SynapseError
 from synapse_decisions.patterns.live import Approval, probe
 from synapse_decisions.patterns.packs import Catalogue

@@ -9,7 +9,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from synapse_decisions.core.names import ORDINARY_WORDS, name_key
+from synapse_decisions.judging.names import ORDINARY_WORDS, name_key
 
 CREDIT = "# From the vocabulary of microsoft/deberta-v3-base (MIT), by scripts/ordinary_words.py.\n"
 MARGIN = 2.0

@@ -17,25 +17,25 @@ if TYPE_CHECKING:
     from synapse_decisions.core.errors import StoreError as StoreError
     from synapse_decisions.core.errors import SynapseError as SynapseError
     from synapse_decisions.core.ledger import Ledger as Ledger
+    from synapse_decisions.core.policy import Policy as Policy
+    from synapse_decisions.core.policy import Rule as Rule
     from synapse_decisions.core.questions import Choice as Choice
     from synapse_decisions.core.questions import Noul as Noul
     from synapse_decisions.core.questions import Score as Score
     from synapse_decisions.core.request import Request as Request
-    from synapse_decisions.core.verdicts import Judge as Judge
-    from synapse_decisions.core.verdicts import Policy as Policy
-    from synapse_decisions.core.verdicts import Rule as Rule
-    from synapse_decisions.documents.api import read_files as read_files
-    from synapse_decisions.documents.api import verify as verify
-    from synapse_decisions.documents.formats import read_document as read_document
     from synapse_decisions.evaluation.api import evaluate as evaluate
+    from synapse_decisions.evaluation.fitting.api import calibrate as calibrate
     from synapse_decisions.evaluation.labelled import load_labelled as load_labelled
-    from synapse_decisions.fitting.api import calibrate as calibrate
+    from synapse_decisions.inputs.documents.api import read_files as read_files
+    from synapse_decisions.inputs.documents.formats import read_document as read_document
     from synapse_decisions.inputs.policy import load_policy as load_policy
     from synapse_decisions.inputs.questions import load_questions as load_questions
-    from synapse_decisions.models.calibrations import load_fit as load_fit
-    from synapse_decisions.models.calibrations import save_fit as save_fit
+    from synapse_decisions.judging.shipped import load_fit as load_fit
+    from synapse_decisions.judging.shipped import save_fit as save_fit
+    from synapse_decisions.judging.verdicts import Judge as Judge
     from synapse_decisions.patterns.playground import Playground as Playground
     from synapse_decisions.port.api import DecisionPort as DecisionPort
+    from synapse_decisions.port.api import verify as verify
     from synapse_decisions.rulesets.api import Rulesets as Rulesets
     from synapse_decisions.rulesets.invocation import Invocation as Invocation
     from synapse_decisions.rulesets.invocation import load_request as load_request
@@ -62,12 +62,13 @@ _EXPORTS = {
     "core.ledger": ["Ledger"],
     "core.questions": ["Choice", "Noul", "Score"],
     "core.request": ["Request"],
-    "documents.api": ["read_files", "verify"],
-    "documents.formats": ["read_document"],
+    "inputs.documents.api": ["read_files"],
+    "inputs.documents.formats": ["read_document"],
     "evaluation.api": ["evaluate"],
     "evaluation.labelled": ["load_labelled"],
     "inputs.questions": ["load_questions"],
-    "core.verdicts": ["Judge", "Policy", "Rule"],
+    "core.policy": ["Policy", "Rule"],
+    "judging.verdicts": ["Judge"],
     "runs.api": ["Runs"],
     "runs.job": ["Job"],
     "runs.setup": ["RunOptions"],
@@ -75,14 +76,14 @@ _EXPORTS = {
     "runs.cluster": ["RayEngine"],
     "store.api": ["Store"],
     "inputs.policy": ["load_policy"],
-    "fitting.api": ["calibrate"],
-    "models.calibrations": ["load_fit", "save_fit"],
+    "evaluation.fitting.api": ["calibrate"],
+    "judging.shipped": ["load_fit", "save_fit"],
     "rulesets.api": ["Rulesets"],
     "rulesets.invocation": ["Invocation", "load_request"],
     "rulesets.results": ["RulesetResult"],
     "store.reviews": ["Reviews"],
     "patterns.playground": ["Playground"],
-    "port.api": ["DecisionPort"],
+    "port.api": ["DecisionPort", "verify"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -6,20 +6,16 @@ import sys
 
 import pytest
 from hypothesis import settings
-from tiny import write_checkpoint
+from places import USER_HOME
+from tiny import tiny_provider, write_checkpoint
 
-from synapse_decisions.config.environment import Environment
 from synapse_decisions.models.home import Home
 from synapse_decisions.models.importing import import_model
-from synapse_decisions.models.launch import interpreter_sha256
-from synapse_decisions.models.manifest import read_manifest
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 pytest_plugins = ["hosted_server", "workflows"]
-
-USER_HOME = Environment.read().home
 
 
 @pytest.fixture(scope="session")
@@ -53,25 +49,9 @@ def real_home(home):
     return home
 
 
-def pinned(folder):
-    return {"model_dir": str(folder), "manifest_sha256": read_manifest(folder)[1]}
-
-
 @pytest.fixture
 def tiny_entry(tiny_home):
     return tiny_provider(tiny_home)
-
-
-def tiny_provider(tiny_home):
-    """A provider file entry for the tiny models. Their answers are repeatable, and mean nothing."""
-    return {
-        "kind": "local_nli",
-        "python": sys.executable,
-        "python_sha256": interpreter_sha256(sys.executable),
-        **pinned(tiny_home.folder("tiny")),
-        "embedding_model": pinned(tiny_home.folder("tiny-embedder")),
-        "precision": "fp32",
-    }
 
 
 @pytest.fixture

@@ -19,12 +19,12 @@ from urllib.parse import urlsplit
 import click
 import pytest
 from markdown_it import MarkdownIt
+from places import ROOT
 from servers import start_server
 
 from synapse_decisions import Runs
 from synapse_decisions.cli.main import cli
 
-ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
 RUNNABLE, DATA = {"sh", "console", "python"}, {"json", "yaml", "toml"}

@@ -5,10 +5,10 @@ Those of the store, receipts, rulesets and the mode are opened by their own feat
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from hosted_server import SCOPE
+from places import ROOT
 
 from synapse_decisions import (
     DecisionPort,
@@ -23,21 +23,20 @@ from synapse_decisions import (
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import load_config
 from synapse_decisions.core.answers import Step
-from synapse_decisions.core.fit import model_key, question_key, row_key
-from synapse_decisions.core.index import Index
 from synapse_decisions.core.ledger import Spend
 from synapse_decisions.core.questions import Relation
-from synapse_decisions.documents.cache import IndexCache
 from synapse_decisions.evaluation.saved import load_run
+from synapse_decisions.evaluation.studies.approval import StudyApproval
+from synapse_decisions.evaluation.studies.collecting import StudyFolder
+from synapse_decisions.judging.fit import model_key, question_key, row_key
+from synapse_decisions.judging.judge import judged_step
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.graphs import verify_graph
 from synapse_decisions.models.manifest import read_manifest, verify_folder
-from synapse_decisions.port.judgement import with_default_calibration
 from synapse_decisions.providers.local.provider import RELATION_RUBRIC
-from synapse_decisions.studies.approval import Approval
-from synapse_decisions.studies.collecting import Collection
+from synapse_decisions.retrieval.cache import IndexCache
+from synapse_decisions.retrieval.index import Index
 
-ROOT = Path(__file__).parents[1]
 STUDY = "f96845dc8e864c28c2a78d9230919e28a067508f564f3ebcf2fcf6eaec295364"
 
 
@@ -61,7 +60,7 @@ def open_graph(folder):
 
 
 def open_study(folder):
-    return Collection(folder / "study-1", folder).status()
+    return StudyFolder(folder / "study-1", folder).status()
 
 
 def open_export(folder, name="export-1.jsonl"):
@@ -88,12 +87,12 @@ def test_a_compile_record_opens(samples):
 def test_a_study_opens_with_its_approval_and_spending_and_would_send_the_same(samples, configure):
     status = open_study(samples)
     assert (status.study_sha256, status.judged, status.spent) == (STUDY, 2, Spend(2, 640, 0.001))
-    assert Approval.load(samples / "study-1" / "approval.json", STUDY) == status.approval
+    assert StudyApproval.load(samples / "study-1" / "approval.json", STUDY) == status.approval
     entry = {"kind": "jev", "model": "jev-1.13.0", "base_url": "http://127.0.0.1:44135", "key_env": "UNSET"}
     consent = {"egress_scopes": [SCOPE], "acknowledge_source_egress": True}
     configure({"hosted": entry | consent}, network_backends=True)
     with DecisionPort.open("hosted") as port:  # Planning sends nothing.
-        assert len(Collection(samples / "study-1", samples).study.plans(port)) == 2
+        assert len(StudyFolder(samples / "study-1", samples).study.plans(port)) == 2
 
 
 @pytest.mark.parametrize(
@@ -121,7 +120,7 @@ def test_the_keys_in_users_fits_stay_as_they_are():
         "any", "local_nli", "local", model.repository, model.revision, model.sha256, "g", "p", RELATION_RUBRIC
     )
     questions = (Relation("a"), Noul("Late?", threshold=0.9), Score("Mood?", ["Calm", "Angry"]))
-    assert model_key(with_default_calibration(step, questions[0]))[:16] == "1f6d4d444ac9bf5e"
+    assert model_key(judged_step(step, questions[0]))[:16] == "1f6d4d444ac9bf5e"
     assert [question_key(question)[:8] for question in questions] == ["24e3243c", "9dbd09e5", "2bd696db"]
     assert row_key(Request.classify("a", "b")) == "119b2cccb78d8af0"
 
@@ -136,7 +135,10 @@ def test_the_keys_in_users_fits_stay_as_they_are():
         ("export-1.jsonl", open_export),
         ("study-1/study.json", open_study),
         ("study-1/decisions.jsonl", open_study),
-        ("study-1/approval.json", lambda folder: Approval.load(folder / "study-1" / "approval.json", STUDY)),
+        (
+            "study-1/approval.json",
+            lambda folder: StudyApproval.load(folder / "study-1" / "approval.json", STUDY),
+        ),
         ("budgets/*/counter.json", open_study),
         *(
             (f"rulesets-1/{name}.json", lambda folder: load_request(folder / "rulesets-1" / "request.json"))

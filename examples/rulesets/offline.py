@@ -7,8 +7,8 @@ import httpx
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import parse_config
+from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.api import Rulesets
-from synapse_decisions.rulesets.backends import Backends
 
 HERE = Path(__file__).resolve().parent
 TOPIC = {
@@ -29,8 +29,8 @@ def main() -> None:
     for name in ("jev", "llm"):
         providers = HERE.parents[1] / "config-examples" / f"{name}.json"
         config = parse_config(json.loads(providers.read_text()), str(providers))
-        backends = Backends(config, Environment.read(), transport=httpx.MockTransport(reply))
-        with Rulesets(backends, queue=False) as rulesets:
+        ports = PortPool(config, Environment.read(), transport=httpx.MockTransport(reply))
+        with Rulesets(ports, queue=False) as rulesets:
             result = rulesets.run(HERE / f"{name}.yaml")
         print(f"{name}, on a made-up reply: {result.route} ({result.reason})")
 

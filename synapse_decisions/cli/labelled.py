@@ -1,27 +1,25 @@
 """The options that say how to read a labelled file."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from synapse_decisions.cli.options import long_option
-from synapse_decisions.cli.state import FILE, read_context, state_options
+from synapse_decisions.cli.options import FILE, long_option, option_group, read_context, state_options
 
 if TYPE_CHECKING:
     from synapse_decisions.evaluation.labelled import Labelled
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class LabelledOptions:
     questions: Path | None
     question: str | None
     project: str | None
     template: str | None
     context: str | None
+    context_file: Path | None
     source_field: str
     claim_field: str
     label_field: str
@@ -30,6 +28,9 @@ class LabelledOptions:
     sheet: str | None
     encoding: str
     long: bool | None
+
+    def __post_init__(self) -> None:
+        self.context = read_context(self.context, self.context_file)
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -61,29 +62,23 @@ class LabelledOptions:
         )
 
 
-def labelled_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options, and hand them to the command as `labelled`."""
-
-    @click.option("--questions", type=FILE, help="For typed rows. Default: NAME.question.json beside FILE.")
-    @click.option("--question", metavar="ID", help="Which of several questions the labels are for.")
-    @click.option("--project", metavar="A,B", help="What typed questions see. Default: state.")
-    @state_options
-    @click.option("--source-field", metavar="FIELD", default="source", help="Default: source.")
-    @click.option("--claim-field", metavar="FIELD", default="claim", help="Default: claim.")
-    @click.option("--label-field", metavar="FIELD", default="label", help="The right answer. Default: label.")
-    @click.option("--id-field", metavar="FIELD", help="Default: id, where there is one.")
-    @click.option(
+labelled_options = option_group(
+    "labelled",
+    LabelledOptions,
+    click.option("--questions", type=FILE, help="For typed rows. Default: NAME.question.json beside FILE."),
+    click.option("--question", metavar="ID", help="Which of several questions the labels are for."),
+    click.option("--project", metavar="A,B", help="What typed questions see. Default: state."),
+    state_options,
+    click.option("--source-field", metavar="FIELD", default="source", help="Default: source."),
+    click.option("--claim-field", metavar="FIELD", default="claim", help="Default: claim."),
+    click.option("--label-field", metavar="FIELD", default="label", help="The right answer. Default: label."),
+    click.option("--id-field", metavar="FIELD", help="Default: id, where there is one."),
+    click.option(
         "--family-field", metavar="FIELD", help="Groups related rows. Default: family, else the source."
-    )
-    @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
-    @click.option(
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
+    click.option(
         "--encoding", metavar="NAME", default="utf-8", help="The file's text encoding. Default: utf-8."
-    )
-    @long_option
-    @wraps(command)
-    def wrapper(*arguments: Any, **options: Any) -> Any:
-        options["context"] = read_context(options["context"], options.pop("context_file"))
-        labelled = LabelledOptions(**{name: options.pop(name) for name in LabelledOptions.__slots__})
-        return command(*arguments, labelled=labelled, **options)
-
-    return wrapper
+    ),
+    long_option,
+)

@@ -62,7 +62,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"synapse_decisions.cli.{cmd_name}").command
+        command: click.Command = import_module(f"synapse_decisions.cli.commands.{cmd_name}").command
         for each in command.commands.values() if isinstance(command, click.Group) else ():
             each.short_help = each.get_short_help_str(limit=sys.maxsize)  # click would cut it off at "...".
         return command
@@ -117,8 +117,10 @@ def main() -> None:
     except click.Abort:
         status = 128 + signal.SIGINT
     except (SynapseError, OSError) as error:
-        from synapse_decisions.cli.terminal import plain
+        from synapse_decisions.cli.terms import TERMS
+        from synapse_decisions.cli.views.terminal import plain
 
-        click.echo(f"{click.style('Error:', fg='red', bold=True)} {plain(str(error))}", err=True)
+        message = error.worded(TERMS) if isinstance(error, SynapseError) else str(error)
+        click.echo(f"{click.style('Error:', fg='red', bold=True)} {plain(message)}", err=True)
         status = 2
     sys.exit(status if isinstance(status, int) else os.EX_OK)

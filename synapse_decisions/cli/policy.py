@@ -1,20 +1,22 @@
 """The options that state a verdict policy. Unused, they import nothing."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from synapse_decisions.cli.options import CHECK_FAILED
-from synapse_decisions.cli.terminal import one_line, plain
+from synapse_decisions.cli.options import CHECK_FAILED, FILE, option_group
+from synapse_decisions.cli.terms import TERMS
+from synapse_decisions.cli.views.terminal import one_line, plain
+from synapse_decisions.core.messages import Message
 
 if TYPE_CHECKING:
     from synapse_decisions.core.answers import Decision
+    from synapse_decisions.core.policy import Bands, Policy
     from synapse_decisions.core.questions import Question
-    from synapse_decisions.core.verdicts import Bands, Judge, Policy
+    from synapse_decisions.judging.verdicts import Judge
 
 COLOURS = {"PASS": "green", "REVIEW": "yellow", "FAIL": "red"}
 
@@ -40,7 +42,7 @@ class PolicyOptions:
         policy = self.load(questions)
         if not (policy or self.fail_on) and owners.fail_at is None and owners.review_at is None:
             return None
-        from synapse_decisions.core.verdicts import Judge, policy_warnings
+        from synapse_decisions.judging.verdicts import Judge, policy_warnings
 
         judge = Judge.of(questions, policy, owners)
         echo_warnings(policy_warnings(questions, policy, owners))
@@ -52,43 +54,31 @@ class PolicyOptions:
         return CHECK_FAILED if any(verdict in failing for verdict in verdicts) else 0
 
 
-def policy_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the policy's options, and hand them to the command as `policy`."""
-
-    @click.option(
+policy_options = option_group(
+    "policy",
+    PolicyOptions,
+    click.option(
         "--policy",
         "policy_file",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=FILE,
         help="A verdict policy in JSON or YAML.",
-    )
-    @click.option(
+    ),
+    click.option(
         "--fail-at",
         multiple=True,
         metavar="[QUESTION=]P",
         help="FAIL if a bad answer is this likely. Default: 0.85.",
-    )
-    @click.option(
+    ),
+    click.option(
         "--review-at", multiple=True, metavar="[QUESTION=]P", help="The same for REVIEW. Default: 0.6."
-    )
-    @click.option("--bad", multiple=True, metavar="[QUESTION=]ANSWER", help="An answer that counts as bad.")
-    @click.option(
+    ),
+    click.option("--bad", multiple=True, metavar="[QUESTION=]ANSWER", help="An answer that counts as bad."),
+    click.option(
         "--fail-on",
         type=click.Choice(["fail", "review"], case_sensitive=False),
         help="Exit with status 1 on a verdict this bad or worse.",
-    )
-    @wraps(command)
-    def wrapper(*arguments: Any, **options: Any) -> Any:
-        policy = PolicyOptions(**{name: options.pop(name) for name in PolicyOptions.__slots__})
-        return command(*arguments, policy=policy, **options)
-
-    return wrapper
-
-
-def with_verdict(decision: "Decision", judge: "Judge | None") -> object:
-    """What `--json` prints."""
-    if judge is None:
-        return decision
-    return decision.to_dict() | {"verdict": judge.verdict(decision), "verdicts": judge.verdicts(decision)}
+    ),
+)
 
 
 def echo_verdict(decision: "Decision", judge: "Judge | None") -> None:
@@ -102,6 +92,8 @@ def styled(verdict: str) -> str:
     return click.style(verdict, fg=COLOURS[verdict], bold=True)
 
 
-def echo_warnings(warnings: Iterable[str]) -> None:
+def echo_warnings(warnings: Iterable[Message]) -> None:
     for warning in warnings:
-        click.echo(f"{click.style('Warning:', fg='yellow', bold=True)} {plain(warning)}", err=True)
+        click.echo(
+            f"{click.style('Warning:', fg='yellow', bold=True)} {plain(TERMS.word(warning))}", err=True
+        )

@@ -3,62 +3,62 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+
+from synapse_decisions.cli.options import option_group, together
 
 if TYPE_CHECKING:
     from synapse_decisions.core.answers import Decision
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class RecordOptions:
     record: bool
     execution: str | None
     parent: str | None
     rationale: str | None
 
+    @property
+    def context(self) -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if name != "record" and value is not None}
+
+    @property
+    def is_on(self) -> bool:
+        return self.record or bool(self.context)
+
     @contextmanager
     def open(self, origin: str) -> Iterator[Callable[[Sequence["Decision"]], None]]:
         """Yields the function that records. Enter it first, so that a bad store costs no call."""
-        given = {
-            name: value for name, value in asdict(self).items() if name != "record" and value is not None
-        }
-        if not (self.record or given):
+        if not self.is_on:
             yield lambda decisions: None
             return
         from synapse_decisions.store.api import Store
-        from synapse_decisions.store.entries import Circumstances
+        from synapse_decisions.store.entries import LogContext
 
-        Circumstances(**given)
+        LogContext(**self.context)
         with Store.open() as store:
 
             def record(decisions: Sequence["Decision"]) -> None:
-                store.record(*decisions, origin=origin, **given)
+                store.record(*decisions, origin=origin, **self.context)
                 click.echo(f"Recorded: {', '.join(decision.id for decision in decisions)}", err=True)
 
             yield record
 
 
-def circumstance_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for name, metavar, text in (
-        ("--rationale", "TEXT", "Why you asked, for the log."),
-        ("--parent", "ID", "The execution that this one was forked from, for the log."),
-        ("--execution", "ID", "Your name for the job that this belongs to, for the log."),
-    ):
-        command = click.option(name, metavar=metavar, help=text)(command)
-    return command
+log_options = together(
+    click.option(
+        "--execution", metavar="ID", help="Your name for the job that this belongs to, for the log."
+    ),
+    click.option("--parent", metavar="ID", help="The execution that this one was forked from, for the log."),
+    click.option("--rationale", metavar="TEXT", help="Why you asked, for the log."),
+)
 
 
-def recording_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add `--record` and its companions, and hand them to the command as `recording`."""
-
-    @click.option("--record", is_flag=True, help="Put the decision in the log. The next three imply it.")
-    @circumstance_options
-    @wraps(command)
-    def wrapper(*arguments: Any, **options: Any) -> Any:
-        recording = Recording(**{name: options.pop(name) for name in Recording.__slots__})
-        return command(*arguments, recording=recording, **options)
-
-    return wrapper
+recording_options = option_group(
+    "recording",
+    RecordOptions,
+    click.option("--record", is_flag=True, help="Put the decision in the log. The next three imply it."),
+    log_options,
+)

@@ -25,6 +25,10 @@ class Environment:
     """Folders whose content may be someone else's, and so never holds the config."""
     offline: bool
 
+    @property
+    def index_folder(self) -> Path:
+        return self.home / "indexes"
+
     @classmethod
     def read(cls, *, offline: bool = False, workspace: str | os.PathLike[str] | None = None) -> Self:
         root = Path(workspace).resolve() if workspace else _git_work_tree()

@@ -18,8 +18,8 @@ from synapse_decisions.config.schema import (
     Serving,
 )
 from synapse_decisions.core.errors import ConfigError
+from synapse_decisions.core.policy import Bands
 from synapse_decisions.core.values import convert, parse_json
-from synapse_decisions.core.verdicts import Bands
 
 MAX_CONFIG_BYTES = 256 * 1024
 

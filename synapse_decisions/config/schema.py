@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from synapse_decisions.core.answers import Reason
 from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS
-from synapse_decisions.core.verdicts import Bands
+from synapse_decisions.core.policy import Bands
 
 MAX_PATH = 4096
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z", description="a SHA-256 as 64 lower-case hex digits")]
@@ -20,7 +20,7 @@ MaxCalls = Annotated[int, Meta(ge=1, le=MAX_CALLS)]
 Price = Annotated[float, Meta(ge=0, le=10**15)]
 
 
-class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class StrictRecord(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
@@ -29,7 +29,7 @@ def _check_absolute(name: str, path: str) -> None:
         raise ValueError(f"`{name}` must be an absolute path")
 
 
-class PinnedModel(Record, frozen=True, kw_only=True):
+class PinnedModel(StrictRecord, frozen=True, kw_only=True):
     model_dir: str
     manifest_sha256: Sha256
 
@@ -37,7 +37,7 @@ class PinnedModel(Record, frozen=True, kw_only=True):
         _check_absolute("model_dir", self.model_dir)
 
 
-class LocalSettings(Record, frozen=True, kw_only=True, tag_field="kind"):
+class LocalSettings(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     threshold: Fraction | None = None
     timeout_ms: TimeoutMs = MAX_CALL_MS
     max_calls: MaxCalls = MAX_CALLS
@@ -78,7 +78,7 @@ class BuiltinEntry(LocalSettings, frozen=True, kw_only=True):
     embedding: str
 
 
-class HostedEntry(Record, frozen=True, kw_only=True, tag_field="kind"):
+class HostedEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     """What all hosted kinds share. Consent is checked for each request, not when the file is read."""
 
     model: Name
@@ -121,11 +121,11 @@ class LlmEntry(HostedEntry, frozen=True, tag="llm"):
     pass
 
 
-class RulesEntry(Record, frozen=True, tag_field="kind", tag="rules"):
+class RulesEntry(StrictRecord, frozen=True, tag_field="kind", tag="rules"):
     pass
 
 
-class CascadeEntry(Record, frozen=True, kw_only=True, tag_field="kind", tag="cascade"):
+class CascadeEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind", tag="cascade"):
     steps: Annotated[tuple[Name, ...], Meta(min_length=2, max_length=MAX_CALLS)]
     escalate_on: tuple[Reason, ...] = ("low_confidence",)
     max_calls: MaxCalls = MAX_CALLS
@@ -158,7 +158,7 @@ BUILTIN_ALIASES: dict[str, Entry] = {
 }
 
 
-class Serving(Record, frozen=True, kw_only=True):
+class Serving(StrictRecord, frozen=True, kw_only=True):
     """What callers of `serve` and `mcp` may use. Nothing in a request can widen it."""
 
     aliases: tuple[Name, ...] = ()
@@ -167,7 +167,7 @@ class Serving(Record, frozen=True, kw_only=True):
     """For all hosted calls of one process."""
 
 
-class ProviderFile(Record, frozen=True, kw_only=True):
+class ProviderFile(StrictRecord, frozen=True, kw_only=True):
     schema: Literal["synapse.decision-providers/1"]
     providers: dict[Name, dict[str, Any]]
     default: Name | None = None

@@ -1,1 +1,1 @@
-"""Questions, answers and the rules that join them. Nothing here does I/O."""
+"""The vocabulary: questions, requests, answers, evidence, errors, limits and the ledger."""

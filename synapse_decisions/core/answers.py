@@ -1,9 +1,11 @@
 """The one result shape, and the raw readings that it is made from."""
 
+import os
+from itertools import count
 from typing import Any, Literal, NoReturn, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from synapse_decisions.core.evidence import Coverage, Evidence, SentenceVerdict
 from synapse_decisions.core.questions import QuestionType
@@ -26,6 +28,8 @@ Calibration: TypeAlias = Literal["none", "default", "fitted"]
 
 JUDGED_REASONS: frozenset[Reason] = frozenset({"low_confidence", "no_probabilities", "conflicting_evidence"})
 """Abstentions that come from reading the text. Any other means that it could not be judged."""
+_ID_BURST = 1024
+_ids_made = count(os.urandom(1)[0] * _ID_BURST)
 
 
 class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -101,6 +105,10 @@ class Step(Struct, frozen=True):
     precision: str | None = None
     runtime: str | None = None
     """What ran the model: a library and its version, or a hosted origin."""
+    guards_version: int | UnsetType = UNSET
+    """Set for a relation, since the guards decide what is accepted."""
+    passages_version: int | UnsetType = UNSET
+    """Set for a long request, since the choice of passages decides what the model reads."""
 
 
 class Skipped(Struct, frozen=True):
@@ -157,3 +165,19 @@ class Decision(Struct, frozen=True, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(self.to_json(), type=dict[str, Any])
+
+
+def key_of(answer: Answer) -> str | None:
+    """The key of the chosen value in `probabilities`."""
+    if answer.value is None:
+        return None
+    return str(answer.value).lower() if answer.type == "noul" else str(answer.value)
+
+
+def new_decision_id() -> str:
+    """32 hexadecimal digits, all random but the first two.
+
+    Those stay the same for a burst of decisions, which then land on a few pages of the log's index. Wholly
+    random ids would touch a page each, and a large run would slow down as it went.
+    """
+    return f"{next(_ids_made) // _ID_BURST % 256:02x}{os.urandom(15).hex()}"

@@ -1,16 +1,13 @@
-"""The sources that a long reading takes, and what it reports about them."""
+"""What an answer reports about the sources that it rests on."""
 
-import re
-from bisect import bisect_right
 from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 Role: TypeAlias = Literal["supports", "contradicts", "closest"]
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
-class Progress(NamedTuple):
+class StageProgress(NamedTuple):
     stage: Literal["reading", "indexing", "judging"]
     done: float
     total: int
@@ -66,36 +63,3 @@ class Coverage(Struct, frozen=True, kw_only=True):
     """Documents that could not be read. With any, the answer is never `insufficient`."""
     skipped: tuple[Omission, ...] = ()
     """What a folder holds beside documents: other kinds of file, hidden ones, and links that lead out."""
-
-
-class Source(Struct, frozen=True):
-    id: str
-    text: str
-    sha256: str | None = None
-    lines: tuple[tuple[int, int], ...] = ()
-    """Offsets with their lines in the file, where the text was extracted from markup."""
-    pages: tuple[int, ...] = ()
-    """The offset at which each page starts."""
-
-    def __repr__(self) -> str:
-        return f"<Source of {len(self.text):,} characters>"
-
-    def quote(self, start: int, end: int, role: Role, heading: str | None = None) -> Evidence:
-        line = page = None
-        if self.pages:
-            page = bisect_right(self.pages, start)
-        elif self.lines:
-            line = self.lines[max(0, bisect_right(self.lines, start, key=lambda mark: mark[0]) - 1)][1]
-        else:
-            line = 1 + sum(1 for _ in _LINE_END.finditer(self.text, 0, start))
-        return Evidence(
-            source=self.id,
-            sha256=self.sha256,
-            line=line,
-            page=page,
-            start=start,
-            end=end,
-            quote=self.text[start:end],
-            role=role,
-            heading=heading,
-        )

@@ -13,3 +13,7 @@ MAX_TIMEOUT_MS = 10**12
 """The most that a caller may set."""
 MAX_INPUT_BYTES = 32 * 1024 * 1024
 """For a file that is read whole."""
+
+
+MAX_CHARACTERS = 20_000_000
+"""For all the sources of one request."""

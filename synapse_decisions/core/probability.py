@@ -14,3 +14,8 @@ def softmax(logits: Mapping[str, float]) -> dict[str, float]:
 def log_of(probability: float) -> float:
     """A logarithm that stays finite at zero."""
     return math.log(max(probability, 1e-12))
+
+
+def likeliest(probabilities: Mapping[str, float]) -> str:
+    """The key with the most probability. A tie goes by name, so that option order never matters."""
+    return min(probabilities, key=lambda key: (-probabilities[key], key))

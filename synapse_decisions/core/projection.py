@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from synapse_decisions.core.errors import InputError, listed
+from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import Content
 
 
@@ -26,7 +26,7 @@ def select(record: object, field: str) -> Any:
         ):
             value = value[int(part)]
         elif isinstance(value, Mapping):
-            raise InputError(f"There is no field {field[:200]!r}. The fields are: {listed(value)}.")
+            raise InputError(f"There is no field {field[:200]!r}.", "unknown_field", names=list(value))
         else:
             raise InputError(f"There is no field {field[:200]!r}: nothing is found at {part[:60]!r}.")
     return value

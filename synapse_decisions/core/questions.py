@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from msgspec import Struct, structs
 
-from synapse_decisions.core.errors import InputError, listed
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.messages import listed
 from synapse_decisions.core.values import (
     Content,
     check_content,

@@ -1,6 +1,6 @@
 """What a caller submits to the port."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
 from msgspec import Struct, structs
@@ -10,13 +10,14 @@ from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.limits import MAX_TIMEOUT_MS
 from synapse_decisions.core.projection import project
 from synapse_decisions.core.questions import Question, Relation
+from synapse_decisions.core.sources import Sources
 from synapse_decisions.core.values import Content, check_content, check_name, check_text, detached
 
 
 class Request(Struct, frozen=True):
-    """One state and the questions about it. The port calls `checked` before it does anything else."""
+    """A state or some sources, and the questions about them. The port calls `checked` first."""
 
-    state: Content
+    state: Content | Sources
     questions: Mapping[str, Question]
     scope: str | None = None
     """The owner's name for where the state came from. Hosted providers need one that they may receive."""
@@ -55,24 +56,44 @@ class Request(Struct, frozen=True):
         return cls(source, {"relation": question}, scope, claim_scope, timeout_ms=timeout_ms, long=long)
 
     @classmethod
+    def ask(
+        cls,
+        state: Content,
+        questions: Mapping[str, Question],
+        *,
+        scope: str | None = None,
+        fields: Sequence[str] | None = None,
+        long: bool = False,
+    ) -> Self:
+        """Typed questions about one state."""
+        return cls(state, questions, scope, fields=fields, long=long)
+
+    @classmethod
     def verify(
         cls,
         claim: str,
+        sources: Mapping[str, str] | Sources,
+        *,
         scope: str | None = None,
         claim_scope: str | None = None,
         threshold: float | None = None,
         timeout_ms: int | None = None,
     ) -> Self:
-        """A long request whose state only stands for the sources, which are handed over beside it."""
-        return cls.classify(
-            "sources",
-            claim,
-            scope=scope,
-            claim_scope=claim_scope,
-            threshold=threshold,
-            timeout_ms=timeout_ms,
-            long=True,
-        )
+        """The same question, asked of texts by id or of `read_files(...)`, which are read in passages."""
+        questions = {"relation": Relation(claim, threshold=threshold)}
+        return cls(Sources.of(sources), questions, scope, claim_scope, timeout_ms=timeout_ms, long=True)
+
+    @property
+    def content(self) -> Content:
+        """The state as a JSON value. Sources give their texts by id."""
+        return self.state.texts if isinstance(self.state, Sources) else self.state
+
+    @property
+    def lists_sources(self) -> bool:
+        """Whether the state is several texts: sources, or a list that claims are checked against."""
+        state, claims = self.state, all(isinstance(q, Relation) for q in self.questions.values())
+        texts = claims and isinstance(state, list) and all(isinstance(text, str) for text in state)
+        return texts or isinstance(state, Sources)
 
     def checked(self) -> Self:
         """The request as providers see it: valid, projected, and with both scopes filled in."""
@@ -96,10 +117,19 @@ class Request(Struct, frozen=True):
             or not all(isinstance(f, str) for f in self.fields)
         ):
             raise InputError('fields must list at least one field, such as ["body"].')
+        claim_scope = self.scope if self.claim_scope is None else self.claim_scope
+        if isinstance(self.state, Sources):
+            return structs.replace(self, claim_scope=claim_scope, long=True)
         state = project(self.state, self.fields) if self.fields else self.state
         check_content(state, "The state")
-        claim_scope = self.scope if self.claim_scope is None else self.claim_scope
         return structs.replace(self, state=state, claim_scope=claim_scope)
 
+    def asking(self, names: Collection[str]) -> Self:
+        """The request with only these of its questions."""
+        if len(names) == len(self.questions):
+            return self  # A new request would copy the state again.
+        return structs.replace(self, questions={name: self.questions[name] for name in names})
+
     def input_sha256(self) -> str:
-        return digest([self.state, {name: question.as_asked() for name, question in self.questions.items()}])
+        state = self.state.sha256 if isinstance(self.state, Sources) else self.state
+        return digest([state, {name: question.as_asked() for name, question in self.questions.items()}])

@@ -10,19 +10,21 @@ from urllib.parse import quote
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.fit import Fit
 from synapse_decisions.evaluation.labelled import Labelled, load_labelled
 from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report, build_report
-from synapse_decisions.evaluation.running import Decided, run_rows
+from synapse_decisions.evaluation.running import Decided, TimingEngine, leak_notes
 from synapse_decisions.evaluation.saved import load_run, save_run
-from synapse_decisions.inputs.records import Source
+from synapse_decisions.inputs.records import Records
+from synapse_decisions.judging.fit import Fit
 from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs.layer import RunLayer
+from synapse_decisions.runs.setup import RunOptions
 
 BASELINE = "rules"
 
 
 def evaluate(
-    data: Labelled | Source,
+    data: Labelled | Records,
     providers: Sequence[str | DecisionPort] = (),
     *,
     decisions: Sequence[str | os.PathLike[str]] = (),
@@ -30,12 +32,14 @@ def evaluate(
     target: float = DEFAULT_TARGET,
     calibration: Fit | str | os.PathLike[str] | None = None,
     open_port: Callable[[str | None], DecisionPort] = DecisionPort.open,
-    on_row: Callable[[], object] = lambda: None,
+    options: RunOptions | None = None,
+    layer: RunLayer | None = None,
 ) -> Report:
     """Score aliases, open ports and saved decisions side by side; with none, the default provider.
 
     `save` is a folder that gets each provider's decisions. Ports that you pass stay open.
     A `calibration` applies to the first provider, so that naming it twice compares with and without.
+    Each provider's rows are a run, under `options`. A front end may give the `layer` that makes the runs.
     """
     if not 0 < target <= 1:
         raise InputError("The target must be above 0 and at most 1, such as 0.95.")
@@ -57,17 +61,24 @@ def evaluate(
                     raise plans
         names = _distinct([*(port.alias for port in ports), *(run.name for run in saved)])
         paths = {} if save is None else _new_files(Path(save), names[: len(ports)])
-        for name, port, provider in zip(names, ports, given, strict=False):
-            runs.append(run_rows(port, labelled.rows, on_row))
+        requests = [row.request for row in labelled.rows]
+        if ports:
+            layer = layer or stack.enter_context(RunLayer(options, origin="eval"))
+        prepared = layer.prepare(*((port, requests) for port in ports)) if layer else []
+        for name, port, provider, run in zip(names, ports, given, prepared, strict=False):
+            assert layer
+            rows = layer.execute(run, engine := TimingEngine())
+            decided = [row.decision for row in rows]
+            runs.append(Decided(name, decided, engine.timing(), leak_notes(port, labelled.rows)))
             if not isinstance(provider, DecisionPort):
                 port.close()  # Its memory is free before the next model loads.
             if paths:
-                save_run(paths[name], labelled, runs[-1])
+                save_run(paths[name], labelled, rows)
     runs = [structs.replace(run, name=name) for run, name in zip(runs + saved, names, strict=True)]
     baselines = []
     if BASELINE not in names:
         with open_port(BASELINE) as port:
-            baselines.append(structs.replace(run_rows(port, labelled.rows), timing=None))
+            baselines.append(Decided(BASELINE, list(port.decide_many(requests))))
     return build_report(labelled, runs, baselines, target=target)
 
 

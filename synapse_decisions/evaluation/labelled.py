@@ -16,7 +16,8 @@ from synapse_decisions.core.values import is_blank
 from synapse_decisions.evaluation.families import training_families
 from synapse_decisions.evaluation.labels import NOT_SUPPORTED, LabelReader, cell_text
 from synapse_decisions.inputs.questions import load_questions
-from synapse_decisions.inputs.records import Record, Source, read_records
+from synapse_decisions.inputs.records import Records, read_records
+from synapse_decisions.inputs.rows import Record
 from synapse_decisions.runs.job import Composer, Job
 
 Questions: TypeAlias = str | os.PathLike[str] | Mapping[str, Question]
@@ -38,7 +39,7 @@ class Fields(Struct, frozen=True, kw_only=True):
     """By default `family`. Without one, rows with the same source or state are one family."""
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class LabelledRow(Struct, frozen=True, kw_only=True):
     index: int
     """Its place among the file's records, as in a `map` export."""
     id: str | None
@@ -62,7 +63,7 @@ class Labelled(Struct, frozen=True, kw_only=True):
     name: str
     question_id: str
     labels: tuple[str, ...]
-    rows: Sequence[Row]
+    rows: Sequence[LabelledRow]
     unlabelled: int = 0
     """How many records were left out because their label is blank."""
     other_questions: Mapping[str, Question] = {}
@@ -101,7 +102,7 @@ class Labelled(Struct, frozen=True, kw_only=True):
 
 
 def load_labelled(
-    source: Source,
+    source: Records,
     questions: Questions | None = None,
     *,
     question_id: str | None = None,
@@ -129,7 +130,7 @@ def load_labelled(
         try:
             row = reader.read(record)
         except InputError as error:
-            raise InputError(f"Line {record.line} of {name}: {error}") from None
+            raise error.within(f"Line {record.line} of {name}:") from None
         if row is None:
             unlabelled += 1
         else:
@@ -163,11 +164,13 @@ def _chosen(ids: list[str], question_id: str | None) -> str:
     if question_id is None and len(ids) == 1:
         return ids[0]
     if question_id is None or question_id not in ids:
-        raise InputError(f"Name the question that the labels are for, with --question: {', '.join(ids)}.")
+        raise InputError(
+            "It is not clear which question the labels are for.", "unknown_question", ids=", ".join(ids)
+        )
     return question_id
 
 
-def _labels(rows: list[Row], name: str) -> tuple[str, ...]:
+def _labels(rows: list[LabelledRow], name: str) -> tuple[str, ...]:
     given = {row.gold for row in rows}
     if not isinstance(rows[0].question, Relation) or NOT_SUPPORTED not in given:
         return rows[0].question.keys
@@ -193,7 +196,7 @@ class _RowReader:
         extras = ("id", "family", "language", "variant", "instructions")
         self.optional = [field for field in extras if field not in self.required]
 
-    def read(self, record: Record) -> Row | None:
+    def read(self, record: Record) -> LabelledRow | None:
         """None for a record that has no label."""
         if record.error:
             raise InputError(record.error)
@@ -202,7 +205,7 @@ class _RowReader:
         if is_blank(label):
             return None
         request = self._request(values)
-        return Row(
+        return LabelledRow(
             index=record.index,
             id=_text(select(values, fields.id) if fields.id else values.get("id")),
             family=_text(select(values, fields.family) if fields.family else values.get("family"))

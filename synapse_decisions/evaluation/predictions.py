@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from synapse_decisions.core.acceptance import likeliest
-from synapse_decisions.core.answers import Answer, Decision
-from synapse_decisions.core.verdicts import key_of
-from synapse_decisions.evaluation.labelled import Labelled, Row
+from synapse_decisions.core.answers import Answer, Decision, key_of
+from synapse_decisions.core.probability import likeliest
+from synapse_decisions.evaluation.labelled import Labelled, LabelledRow
 from synapse_decisions.evaluation.metrics import Prediction
 
 
@@ -18,7 +17,7 @@ def predictions_of(labelled: Labelled, decisions: Sequence[Decision | None]) -> 
     ]
 
 
-def _predict(labelled: Labelled, row: Row, answer: Answer | None) -> Prediction:
+def _predict(labelled: Labelled, row: LabelledRow, answer: Answer | None) -> Prediction:
     if answer is None or not answer.judged:
         return Prediction(
             family=row.family, gold=row.gold, failure="no_decision" if answer is None else answer.reason

@@ -8,9 +8,11 @@ from typing import Literal
 from msgspec import Struct
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.evidence import Evidence, Source
+from synapse_decisions.core.evidence import Evidence
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Source
 from synapse_decisions.core.values import convert
-from synapse_decisions.documents.api import read_files
+from synapse_decisions.inputs.documents.api import read_files
 from synapse_decisions.inputs.records import read_records
 from synapse_decisions.port.api import DecisionPort
 
@@ -61,7 +63,7 @@ def candidate_recall(
         quotes = [row.quotes] if isinstance(row.quotes, str) else row.quotes
         if source is None or not quotes or not all(quote and quote in source.text for quote in quotes):
             raise InputError(f"{place}: name a readable file in {folder}, and quote its text exactly.")
-        candidates = port.candidates(row.claim, collection, scope=scope)
+        candidates = port.candidates(Request.verify(row.claim, collection, scope=scope))
         count += 1
         selected += sum(candidate.end - candidate.start for candidate in candidates)
         if not all(_is_among(quote, source, candidates) for quote in quotes):

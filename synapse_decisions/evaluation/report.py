@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from synapse_decisions.core.answers import Step, Usage
 from synapse_decisions.core.questions import QuestionType
 from synapse_decisions.evaluation import metrics
-from synapse_decisions.evaluation.labelled import Labelled, Row
+from synapse_decisions.evaluation.labelled import Labelled, LabelledRow
 from synapse_decisions.evaluation.metrics import Bin, Metrics, Prediction, measure
 from synapse_decisions.evaluation.predictions import majority, predictions_of
 from synapse_decisions.evaluation.running import Decided, Timing
@@ -155,7 +155,7 @@ def _score(
 ) -> Result:
     overall = measure(predictions, labelled.positive)
 
-    def grouped(key: Callable[[Row], K]) -> dict[K, list[Prediction]]:
+    def grouped(key: Callable[[LabelledRow], K]) -> dict[K, list[Prediction]]:
         groups: dict[K, list[Prediction]] = {}
         for row, prediction in zip(labelled.rows, predictions, strict=True):
             groups.setdefault(key(row), []).append(prediction)
@@ -164,7 +164,7 @@ def _score(
     def measured(part: list[Prediction]) -> Metrics:
         return overall if len(part) == len(predictions) else measure(part, labelled.positive)
 
-    def slices(key: Callable[[Row], str | None]) -> dict[str, Metrics]:
+    def slices(key: Callable[[LabelledRow], str | None]) -> dict[str, Metrics]:
         groups = grouped(key)
         return {} if list(groups) == [None] else {k or "unknown": measured(p) for k, p in groups.items()}
 

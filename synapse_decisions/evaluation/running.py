@@ -1,15 +1,21 @@
-"""Putting labelled rows through a port, and timing it."""
+"""One provider's decisions on labelled rows, and their timing."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from itertools import islice
 from statistics import median
 
 from msgspec import Struct
 
 from synapse_decisions.core.answers import Decision
-from synapse_decisions.core.fit import row_key
-from synapse_decisions.evaluation.labelled import Row
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.request import Request
+from synapse_decisions.evaluation.labelled import LabelledRow
+from synapse_decisions.judging.fit import row_key
 from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs.engines import SerialEngine
+from synapse_decisions.store.cache import StoreCache
 
 WARM_ROWS = 20
 """How many rows go one at a time, after the first, to measure latency. The rest are batched."""
@@ -35,31 +41,44 @@ class Decided(Struct, frozen=True):
     notes: tuple[str, ...] = ()
 
 
-def run_rows(port: DecisionPort, rows: Sequence[Row], on_row: Callable[[], object] = lambda: None) -> Decided:
-    """Decide every row once."""
-    decisions, times_ms = [], []
-    for row in rows[: 1 + WARM_ROWS]:
+class TimingEngine(SerialEngine):
+    """Decides the first rows one at a time and the rest in batches, and times both."""
+
+    def __init__(self) -> None:
+        self._singles: list[tuple[float, Decision]] = []
+        self._rate: float | None = None
+
+    def decide(self, port: DecisionPort, request: Request) -> Decision:
         started = time.perf_counter()
-        decisions.append(port.submit(row.request).result())
-        times_ms.append((time.perf_counter() - started) * 1000)
-        on_row()
-    rest = rows[len(decisions) :]
-    started = time.perf_counter()
-    for decision in port.decide_many(row.request for row in rest):
-        decisions.append(decision)
-        on_row()
-    rate = len(rest) / (time.perf_counter() - started) if rest else None
-    # A row that was refused or cached took no model time, and would flatter the latency.
-    warm = [
-        ms
-        for ms, decision in zip(times_ms[1:], decisions[1:], strict=False)
-        if decision.judged and decision.usage.calls
-    ]
-    timing = Timing(times_ms[0], len(warm), median(warm) if warm else None, max(warm, default=None), rate)
-    return Decided(port.alias, decisions, timing, _leaks(port, rows))
+        decision = port.decide(request)
+        self._singles.append(((time.perf_counter() - started) * 1000, decision))
+        return decision
+
+    def decide_each(
+        self, port: DecisionPort, requests: Iterable[Request], cache: StoreCache
+    ) -> Generator[Decision | InputError]:
+        rest = iter(requests)
+        yield from super().decide_each(port, islice(rest, 1 + WARM_ROWS), cache)
+        started, rows, cached = time.perf_counter(), 0, False
+        with closing(port.decide_each(rest)) as results:
+            for result in results:
+                rows += 1
+                cached |= isinstance(result, Decision) and any(a.cached for a in result.answers.values())
+                yield result
+        self._rate = rows / (time.perf_counter() - started) if rows and not cached else None
+
+    def timing(self) -> Timing | None:
+        # A row that was refused or cached took no model time, and would flatter the latency.
+        warm = [ms for ms, decision in self._singles[1:] if decision.judged and decision.usage.calls]
+        middle = median(warm) if warm else None
+        return (
+            Timing(self._singles[0][0], len(warm), middle, max(warm, default=None), self._rate)
+            if self._singles
+            else None
+        )
 
 
-def _leaks(port: DecisionPort, rows: Sequence[Row]) -> tuple[str, ...]:
+def leak_notes(port: DecisionPort, rows: Sequence[LabelledRow]) -> tuple[str, ...]:
     fits = port.calibration.questions.values() if port.calibration else ()
     used = {key for fit in fits for key in fit.rows}
     if not (seen := sum(row_key(row.request.checked()) in used for row in rows) if used else 0):

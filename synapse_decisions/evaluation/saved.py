@@ -1,36 +1,24 @@
 """Decisions on disk, in the shape of a `map` export: one a line, with `index` and `record_id`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import msgspec
-from msgspec import Struct, structs
+from msgspec import structs
 
-from synapse_decisions.config.files import atomic_write
-from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.answers import Decision, key_of
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.values import convert
-from synapse_decisions.core.verdicts import key_of
-from synapse_decisions.evaluation.labelled import Labelled, Row
+from synapse_decisions.evaluation.labelled import Labelled, LabelledRow
 from synapse_decisions.evaluation.labels import cell_text
 from synapse_decisions.evaluation.running import Decided
 from synapse_decisions.inputs.records import read_records
+from synapse_decisions.runs.export import write_export
+from synapse_decisions.runs.rows import Row
 
 
-class _Saved(Struct, frozen=True):
-    index: int
-    record_id: str | None
-    decision: Decision
-
-
-def save_run(path: str | os.PathLike[str], labelled: Labelled, run: Decided) -> None:
-    with atomic_write(Path(path)) as file:
-        for row, decision in zip(labelled.rows, run.decisions, strict=True):
-            if decision is not None:
-                line = decision.to_dict() | {"index": row.index, "record_id": row.id}
-                file.write(msgspec.json.encode(line) + b"\n")
+def save_run(path: Path, labelled: Labelled, rows: Sequence[Row]) -> None:
+    named = zip(labelled.rows, rows, strict=True)
+    write_export(path, (structs.replace(row, index=own.index, record_id=own.id) for own, row in named), {})
 
 
 def load_run(path: str | os.PathLike[str], labelled: Labelled) -> Decided:
@@ -60,10 +48,7 @@ def load_run(path: str | os.PathLike[str], labelled: Labelled) -> Decided:
         decisions.append(next(iter(named.values())) if len(named) == 1 else named.get(row.index))
         unchecked += decisions[-1] is not None
     if all(decision is None for decision in decisions):
-        raise InputError(
-            f"No decision in {path} is about a row of {labelled.name}. "
-            "Use the file, the --id-field and the questions that the run used."
-        )
+        raise InputError(f"No decision in {path} is about a row of {labelled.name}.", "other_rows")
     note = (
         f"{unchecked:,} decision(s) were matched by record_id or place alone. "
         "The figures hold only if the run was made on these very rows."
@@ -71,25 +56,23 @@ def load_run(path: str | os.PathLike[str], labelled: Labelled) -> Decided:
     return Decided(Path(path).stem, decisions, notes=(note,) * bool(unchecked))
 
 
-def _with_others(labelled: Labelled, row: Row) -> str:
+def _with_others(labelled: Labelled, row: LabelledRow) -> str:
     if not labelled.other_questions:
         return row.sha256
     questions = {**labelled.other_questions, **row.request.questions}
     return structs.replace(row.request, questions=questions).checked().input_sha256()
 
 
-def _read(path: Path, labelled: Labelled) -> Iterator[_Saved]:
+def _read(path: Path, labelled: Labelled) -> Iterator[Row]:
     for record in read_records(path, ["answers", "provenance"]):
         where = f"Line {record.line} of {path}"
         if record.error:
             raise InputError(f"{where}: {record.error}")
         if not record.values.get("answers"):
             continue  # `map` could not read this record, so its row counts as not judged.
-        decision = convert(record.values, Decision, f"{where} is not a decision")
-        _check_fits(decision, labelled, where)
-        record_id: Any = record.values.get("record_id")
-        index = convert(record.values.get("index", record.index), int, f"{where} has a bad index")
-        yield _Saved(index, None if record_id is None else cell_text(record_id), decision)
+        row = Row.read({"index": record.index} | record.values, f"{where} is not a decision")
+        _check_fits(row.decision, labelled, where)
+        yield structs.replace(row, record_id=None if row.record_id is None else cell_text(row.record_id))
 
 
 def _check_fits(decision: Decision, labelled: Labelled, where: str) -> None:

@@ -7,8 +7,9 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
 from synapse_decisions.inputs.rows import is_undecodable
 
-ENCODING_FIX = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
-UNDECODABLE_ROW = f"The row holds bytes that are not valid in the file's encoding. {ENCODING_FIX}"
+UNDECODABLE_ROW = (
+    "The row holds bytes that are not valid in the file's encoding. Name that, or save it as UTF-8."
+)
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -22,9 +23,9 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
                         "Write one record a line."
                     )
                 if number == 1 and ("\0" in line[:8] or is_undecodable(line[:2])):
-                    raise InputError(f"{path} is not {encoding} text. {ENCODING_FIX}")
+                    raise InputError(f"{path} is not {encoding} text.", "encoding")
                 yield line.removeprefix("\ufeff") if number == 1 else line
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
     except UnicodeError:
-        raise InputError(f"{path} is not {encoding} text. {ENCODING_FIX}") from None
+        raise InputError(f"{path} is not {encoding} text.", "encoding") from None

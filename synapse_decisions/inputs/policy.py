@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.policy import Policy, Rule
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.values import convert
-from synapse_decisions.core.verdicts import Policy, Rule
 from synapse_decisions.inputs.questions import load_document
 
 

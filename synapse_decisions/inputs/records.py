@@ -10,13 +10,13 @@ from synapse_decisions.inputs.delimited import read_delimited
 from synapse_decisions.inputs.objects import read_json_lines, read_objects
 from synapse_decisions.inputs.rows import Record, Wanted
 
-__all__ = ["Record", "Source", "read_records"]
+__all__ = ["Record", "Records", "read_records"]
 
-Source: TypeAlias = str | os.PathLike[str] | Iterable[Any]
+Records: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
 
 def read_records(
-    source: Source,
+    source: Records,
     fields: Sequence[str] = (),
     *,
     optional: Sequence[str] = (),
@@ -41,7 +41,7 @@ def read_records(
 
         return read_workbook(path, wanted, sheet)
     if sheet is not None:
-        raise InputError(f"Only an xlsx workbook has sheets, and {path} is not one. Leave --sheet out.")
+        raise InputError(f"Only an xlsx workbook has sheets, and {path} is not one.", "no_sheets")
     if suffix in (".jsonl", ".ndjson", ".json"):
         return read_json_lines(path, wanted, encoding)
     if suffix in (".csv", ".tsv", ".tab", ".txt"):

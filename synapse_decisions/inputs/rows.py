@@ -6,9 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from synapse_decisions.core.errors import InputError, listed
-
-MOST_NAMES = 60
+from synapse_decisions.core.errors import InputError
 
 
 class Record(Struct, frozen=True):
@@ -44,9 +42,7 @@ def fold(name: str) -> str:
 
 
 def no_such_field(what: str, missing: Iterable[str], names: Sequence[str]) -> InputError:
-    return InputError(
-        f"{what} has no field {' or '.join(map(repr, missing))}. Its fields are: {listed(names, MOST_NAMES)}."
-    )
+    return InputError(f"{what} has no field {' or '.join(map(repr, missing))}.", "missing_field", names=names)
 
 
 def is_undecodable(text: str) -> bool:

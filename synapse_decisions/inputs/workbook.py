@@ -57,9 +57,7 @@ def _choose(sheets: list[Any], wanted: Wanted, name: str | None, path: Path) -> 
     named = {sheet: header for sheet, head in heads.items() if (header := named_header(head, wanted))}
     if len(named) > 1:
         titles = [sheet.title for sheet in named]
-        raise InputError(
-            f"The sheets {', '.join(map(repr, titles))} of {path} all fit. Pick one with --sheet."
-        )
+        raise InputError(f"The sheets {', '.join(map(repr, titles))} of {path} all fit.", "several_sheets")
     if named:
         return named.popitem()
     fullest = max(sheets, key=lambda sheet: sum(row.extent for row in heads[sheet]))

@@ -6,8 +6,9 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import Meta, Struct
 
 from synapse_decisions.config.files import read_bounded
-from synapse_decisions.core.errors import ModelError, listed
+from synapse_decisions.core.errors import ModelError
 from synapse_decisions.core.limits import MAX_PAIR_TOKENS
+from synapse_decisions.core.messages import listed
 from synapse_decisions.core.values import convert, parse_json
 
 Task: TypeAlias = Literal["nli", "embedding"]

@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec import Struct, to_builtins
 
 from synapse_decisions.config.files import read_bounded
-from synapse_decisions.core.errors import InputError, ModelError, listed, require_extra
+from synapse_decisions.core.errors import InputError, ModelError, require_extra
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
+from synapse_decisions.core.messages import listed
 from synapse_decisions.core.values import convert, parse_json
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.checkpoint import read_checkpoint
@@ -56,9 +57,7 @@ def import_model(
     )
     name = name or known or source.resolve().name
     if name in catalogue() and name != known:
-        raise InputError(
-            f"{name!r} names a catalogue model, and these files differ from it. Choose a --name."
-        )
+        raise InputError(f"{name!r} names a catalogue model, and these files differ from it.", "name_taken")
     manifest = catalogue()[known].manifest if known else None
     earlier = read_manifest(source)[0] if (source / MANIFEST).exists() else None
     if earlier and not earlier.files.items() <= pins.items():
@@ -68,7 +67,7 @@ def import_model(
     home.require_writable(home.models)
     with installing(target) as staging:
         if staging is None:
-            raise InputError(f"{target} already exists. Delete it first, or choose another --name.")
+            raise InputError(f"{target} already exists, and is never replaced.", "name_taken")
         for file in manifest.files if manifest else pins:
             shutil.copyfile(source / file, staging / file)
         if "tokenizer.json" not in pins:

@@ -11,7 +11,7 @@ from synapse_decisions.models.home import Home
 from synapse_decisions.models.manifest import MANIFEST, Manifest, compare, read_manifest
 
 
-class Listing(Struct, frozen=True):
+class ModelListing(Struct, frozen=True):
     name: str
     installed: bool
     use: str
@@ -31,11 +31,11 @@ class Verification(Struct, frozen=True):
     error: str | None = None
 
 
-def list_models(home: Home) -> list[Listing]:
-    def listing(name: str, manifest: Manifest, use: str, training_data: str) -> Listing:
+def list_models(home: Home) -> list[ModelListing]:
+    def listing(name: str, manifest: Manifest, use: str, training_data: str) -> ModelListing:
         size = sum(pin.bytes for pin in manifest.files.values())
         origin = (manifest.repository, manifest.revision, manifest.license)
-        return Listing(name, (home.models / name).exists(), use, *origin, training_data, size)
+        return ModelListing(name, (home.models / name).exists(), use, *origin, training_data, size)
 
     listings = [listing(name, m.manifest, m.use, m.training_data) for name, m in catalogue().items()]
     for folder in home.installed():
@@ -44,7 +44,7 @@ def list_models(home: Home) -> list[Listing]:
                 listings.append(listing(folder.name, read_manifest(folder)[0], "Imported", "Unknown."))
             except IntegrityError as error:
                 listings.append(
-                    Listing(folder.name, True, f"Damaged: {error}", "", "", "unknown", "Unknown.", 0)
+                    ModelListing(folder.name, True, f"Damaged: {error}", "", "", "unknown", "Unknown.", 0)
                 )
     return listings
 

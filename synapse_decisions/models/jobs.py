@@ -26,7 +26,7 @@ class Compile(Struct, frozen=True, tag=True):
     """The worker's interpreter, which runs the fidelity check."""
 
 
-class Failure(Struct, frozen=True):
+class JobFailure(Struct, frozen=True):
     integrity: bool
     message: str
 
@@ -51,7 +51,7 @@ async def run_job(job: Download | Compile) -> None:
     if process.returncode == 0:
         return
     try:
-        failure = msgspec.json.decode(output, type=Failure)
+        failure = msgspec.json.decode(output, type=JobFailure)
     except msgspec.DecodeError:
         raise ModelError(
             f"Preparing {job.target} stopped with status {process.returncode}. "

@@ -12,7 +12,7 @@ from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.download import download
 from synapse_decisions.models.graphs import write_record
 from synapse_decisions.models.home import installing
-from synapse_decisions.models.jobs import Compile, Download, Failure
+from synapse_decisions.models.jobs import Compile, Download, JobFailure
 from synapse_decisions.models.launch import run_once
 from synapse_decisions_worker.lifetime import exit_with
 
@@ -56,7 +56,7 @@ def main() -> None:
         known = isinstance(error, errors.SynapseError)
         message = str(error) if known else f"Cannot prepare {job.target}: {type(error).__name__}: {error}"
         sys.stdout.buffer.write(
-            msgspec.json.encode(Failure(isinstance(error, errors.IntegrityError), message))
+            msgspec.json.encode(JobFailure(isinstance(error, errors.IntegrityError), message))
         )
         sys.exit(2)
 

@@ -18,8 +18,9 @@ from synapse_decisions.core.values import check_text, convert
 from synapse_decisions.patterns.packs import SCOPE, LiveLimits, Pack
 from synapse_decisions.patterns.playground import rebound, subject_of
 from synapse_decisions.patterns.receipt import PatternReceipt
+from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.api import Rulesets
-from synapse_decisions.rulesets.backends import Backends, origin_of
+from synapse_decisions.rulesets.egress import origin_of
 from synapse_decisions.rulesets.invocation import Invocation
 
 
@@ -45,27 +46,17 @@ class Probe(Struct, frozen=True, kw_only=True):
     receipt: PatternReceipt | None = None
 
 
-class _Priced(Ledger):
-    """Counts each call at the operator's estimate or more, unless the provider reports its cost."""
-
-    def __init__(self, limits: LiveLimits, usd_per_call: float | None) -> None:
-        super().__init__(max_calls=limits.max_calls, max_tokens=limits.max_tokens, max_usd=limits.max_usd)
-        self._usd_per_call = usd_per_call
-
-    def _priced(self, usage: Usage) -> Usage:
+def _ledger(limits: LiveLimits, usd_per_call: float | None) -> Ledger:
+    def price(usage: Usage) -> Usage:
+        """A call counts at the operator's estimate or more, unless the provider reports its cost."""
         if usage.cost_source == "reported":
             return usage
-        return structs.replace(
-            usage, cost_usd=max(usage.cost_usd or 0, usage.calls * (self._usd_per_call or 0))
-        )
+        cost = None if usd_per_call is None else max(usage.cost_usd or 0, usage.calls * usd_per_call)
+        return structs.replace(usage, cost_usd=cost)
 
-    def reserve(self, estimate: Usage) -> str | None:
-        if self._usd_per_call is None:
-            return "The call's cost is unknown, so it is not admitted. Give usd_per_call."
-        return super().reserve(self._priced(estimate))
-
-    def settle(self, estimate: Usage, used: Usage) -> None:
-        super().settle(self._priced(estimate), self._priced(used))
+    return Ledger(
+        max_calls=limits.max_calls, max_tokens=limits.max_tokens, max_usd=limits.max_usd, price=price
+    )
 
 
 def tightened(limits: LiveLimits, changes: Mapping[str, float]) -> LiveLimits:
@@ -106,10 +97,10 @@ def probe(
         credentials={target.credential: entry.key_env} if target.credential else {},
     )
     config = Config({target.provider: entry}, target.provider, switched_on)
-    with Rulesets(Backends(config, environment), queue=queue) as rulesets:
+    with Rulesets(PortPool(config, environment), queue=queue) as rulesets:
         deadline = time.monotonic() + held.deadline_ms / 1000
         result = rulesets.run(
-            invocation, ledger=_Priced(held, approval.usd_per_call), batch=False, deadline=deadline
+            invocation, ledger=_ledger(held, approval.usd_per_call), batch=False, deadline=deadline
         )
     receipt = PatternReceipt.of(pack, chosen, "live", result, result.usage.calls)
     return Probe(pack=pack.reference, status="ran", limits=held, receipt=receipt)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
-from synapse_decisions.config.schema import Record
+from synapse_decisions.config.schema import StrictRecord
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import convert
 from synapse_decisions.inputs.questions import load_document
@@ -37,7 +37,7 @@ Mode = Literal["recorded", "local", "live"]
 Prose = Annotated[str, Meta(min_length=1)]
 
 
-class LiveLimits(Record, frozen=True, kw_only=True):
+class LiveLimits(StrictRecord, frozen=True, kw_only=True):
     max_calls: Attempts
     max_tokens: Annotated[int, Meta(ge=1)]
     max_usd: Annotated[float, Meta(ge=0)]
@@ -46,20 +46,20 @@ class LiveLimits(Record, frozen=True, kw_only=True):
     deadline_ms: Milliseconds
 
 
-class Smoke(Record, frozen=True, kw_only=True):
+class Smoke(StrictRecord, frozen=True, kw_only=True):
     """The fixture that the smoke script sends, and the calls that it may take."""
 
     fixture: Slug
     calls: Attempts
 
 
-class Bindings(Record, frozen=True, kw_only=True):
+class Bindings(StrictRecord, frozen=True, kw_only=True):
     recorded: Reference
     local: Reference
     live: Reference
 
 
-class Manifest(Artifact, frozen=True, kw_only=True):
+class PackManifest(Artifact, frozen=True, kw_only=True):
     schema: Literal["synapse.pattern/1"]
     status: Literal["stable", "experimental", "unavailable"]
     primitive: Literal["noul", "choice", "score", "mixed"]
@@ -78,13 +78,13 @@ class Manifest(Artifact, frozen=True, kw_only=True):
     runbooks: Annotated[tuple[Slug, ...], Meta(min_length=1)]
 
 
-class Expectation(Record, frozen=True, kw_only=True):
+class Expectation(StrictRecord, frozen=True, kw_only=True):
     route: Route
     reason: Slug
     selected: Value | None = None
 
 
-class Fixture(Record, frozen=True, kw_only=True):
+class Fixture(StrictRecord, frozen=True, kw_only=True):
     id: Slug
     kind: Literal["positive", "contradictory", "injection", "boundary"]
     """A boundary's route comes from its numbers or subjects. Any other's follows from its input."""
@@ -94,7 +94,7 @@ class Fixture(Record, frozen=True, kw_only=True):
     expect: Expectation
 
 
-class _Fixtures(Record, frozen=True, kw_only=True):
+class _Fixtures(StrictRecord, frozen=True, kw_only=True):
     schema: Literal["synapse.pattern-fixtures/1"]
     synthetic: bool
     fixtures: Annotated[tuple[Fixture, ...], Meta(min_length=1)]
@@ -111,7 +111,7 @@ class Pack:
     """Its artifacts are read when first needed, so that an unavailable pack can be listed without them."""
 
     path: Path
-    manifest: Manifest
+    manifest: PackManifest
 
     @property
     def reference(self) -> str:
@@ -184,7 +184,7 @@ class Catalogue:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self._packs: dict[str, Pack] = {}
         for path in sorted(Path(folder or SHIPPED).glob("*/pack.yaml")):
-            pack = Pack(path, convert(load_document(path), Manifest, str(path)))
+            pack = Pack(path, convert(load_document(path), PackManifest, str(path)))
             if self._packs.setdefault(pack.manifest.id, pack) is not pack:
                 raise InputError(f"Two packs have the id {pack.manifest.id!r}. Change it in {path}.")
         if not self._packs:

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
 from synapse_decisions.config.schema import HostedEntry
+from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.errors import ConsentError, InputError
 from synapse_decisions.patterns.packs import SCOPE, Catalogue, Fixture, Pack
 from synapse_decisions.patterns.receipt import PatternReceipt
+from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.api import Rulesets
 from synapse_decisions.rulesets.artifacts import Binding
-from synapse_decisions.rulesets.backends import Backends
 from synapse_decisions.rulesets.invocation import Invocation
 from synapse_decisions.rulesets.pins import Pinned, pinned
 
@@ -32,7 +33,7 @@ def subject_of(fixture: Fixture) -> str | dict[str, str]:
     return fixture.id if fixture.subject is None else fixture.subject
 
 
-class Playground:
+class Playground(Closing):
     """`queue=True` puts what is routed to review in the real review queue."""
 
     def __init__(
@@ -43,14 +44,17 @@ class Playground:
         calibration: str | os.PathLike[str] | None = None,
         offline: bool = False,
         workspace: str | os.PathLike[str] | None = None,
+        ports: PortPool | None = None,
     ) -> None:
+        """A server lends its own `ports`, so that a pack shares their worker."""
+        self._lent = ports
         self.catalogue, self._queue = Catalogue(folder), queue
         self._options: dict[str, Any] = {
             "calibration": calibration,
             "offline": offline,
             "workspace": workspace,
         }
-        self._local: tuple[Backends, Rulesets] | None = None
+        self._local: tuple[PortPool, Rulesets] | None = None
 
     def run(
         self, pack: str, fixture: str | None = None, *, provider: str | None = None, input: Any = None
@@ -90,20 +94,16 @@ class Playground:
             scope=SCOPE,
             projections=[pack.projection(target, MODEL, ORIGIN)],
         )
-        with Rulesets(recording.backends(target.provider), queue=self._queue) as rulesets:
+        with Rulesets(recording.ports(target.provider), queue=self._queue) as rulesets:
             result = rulesets.run(invocation)
         return PatternReceipt.of(pack, fixture, "recorded", result, len(recording.requests))
 
-    def backends(self) -> Backends:
-        """Opens the providers, when a pack first needs one. A server overrides it, to lend its own."""
-        return Backends.open(**self._options)
-
     def _locally(self, provider: str) -> Rulesets:
         if self._local is None:
-            opened = self.backends()
+            opened = self._lent or PortPool.open(**self._options)
             self._local = opened, Rulesets(opened, queue=self._queue)
-        backends, rulesets = self._local
-        if isinstance(backends.config.entry(provider), HostedEntry):
+        ports, rulesets = self._local
+        if isinstance(ports.config.entry(provider), HostedEntry):
             raise ConsentError(
                 f"{provider!r} is hosted, and the playground runs only on this machine. "
                 "Use `local`, or see `patterns live-plan`."
@@ -113,9 +113,3 @@ class Playground:
     def close(self) -> None:
         if self._local:
             self._local[1].close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()

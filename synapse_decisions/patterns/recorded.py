@@ -9,9 +9,9 @@ import msgspec
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import JevEntry
-from synapse_decisions.core.acceptance import likeliest
+from synapse_decisions.core.probability import likeliest
 from synapse_decisions.patterns.packs import SCOPE
-from synapse_decisions.rulesets.backends import Backends
+from synapse_decisions.port.pool import PortPool
 
 MODEL = "recorded-synthetic-1"
 ORIGIN = "https://recorded.invalid"
@@ -34,9 +34,9 @@ class Recording(httpx.AsyncBaseTransport):
         self._answers = answers
         self.requests: list[dict[str, Any]] = []
 
-    def backends(self, alias: str) -> Backends:
+    def ports(self, alias: str) -> PortPool:
         """One hosted alias that reaches this recording and nothing else. The owner's file is not read."""
-        return Backends(
+        return PortPool(
             Config({alias: _ENTRY}, alias, network_backends=True), Environment.read(), transport=self
         )
 

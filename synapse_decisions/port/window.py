@@ -13,7 +13,7 @@ from contextlib import closing
 from typing import Generic, TypeAlias, TypeVar
 
 from synapse_decisions.core.request import Request
-from synapse_decisions.port.engine import Engine
+from synapse_decisions.port.loop import PortLoop
 from synapse_decisions.providers.registry import Route
 
 T = TypeVar("T")
@@ -25,10 +25,10 @@ GROUP_S = 0.05
 class _Window(Generic[T]):
     """The groups in flight, oldest first, and the size of the next."""
 
-    def __init__(self, engine: Engine, work: Work[T]) -> None:
-        self._engine, self._work = engine, work
-        self._room = engine.route.read_ahead
-        self._largest = 1 if engine.route.hosted else self._room // 2
+    def __init__(self, loop: PortLoop, work: Work[T]) -> None:
+        self._loop, self._work = loop, work
+        self._room = loop.route.read_ahead
+        self._largest = 1 if loop.route.hosted else self._room // 2
         self._handed = time.monotonic()
         self.pending: deque[Future[list[T | BaseException]]] = deque()
         self.size = 1
@@ -43,7 +43,7 @@ class _Window(Generic[T]):
             return await asyncio.gather(*(self._work(one, route) for one in group), return_exceptions=True)
 
         if group:
-            self.pending.append(self._engine.run(work_on_all))
+            self.pending.append(self._loop.run(work_on_all))
             self._room -= len(group)
 
     def take(self) -> list[T | BaseException]:
@@ -59,11 +59,11 @@ class _Window(Generic[T]):
             future.cancel()
 
 
-def in_order(engine: Engine, work: Work[T], requests: Iterable[Request]) -> Generator[T | BaseException]:
+def in_order(loop: PortLoop, work: Work[T], requests: Iterable[Request]) -> Generator[T | BaseException]:
     """Each request's result or error. If the iterable fails, the results before that point come first."""
     source = iter(requests)
     end: Exception | None = None
-    with closing(_Window(engine, work)) as window:
+    with closing(_Window(loop, work)) as window:
         while end is None:
             group: list[Request] = []
             deadline = time.monotonic() + GROUP_S
@@ -80,12 +80,12 @@ def in_order(engine: Engine, work: Work[T], requests: Iterable[Request]) -> Gene
 
 
 async def ain_order(
-    engine: Engine, work: Work[T], requests: Iterable[Request] | AsyncIterable[Request]
+    loop: PortLoop, work: Work[T], requests: Iterable[Request] | AsyncIterable[Request]
 ) -> AsyncGenerator[T | BaseException]:
     """The same without blocking. It makes no groups, since the next request may be long in coming."""
     source = _each(requests) if isinstance(requests, Iterable) else aiter(requests)
     end: Exception | None = None
-    with closing(_Window(engine, work)) as window:
+    with closing(_Window(loop, work)) as window:
         while end is None:
             try:
                 window.add([await anext(source)])

@@ -58,6 +58,10 @@ class CallFailed(Exception):
         self.elapsed_s: float | None = None
         """The time that counts against the operation, where a bulk row's wait makes it less than all."""
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(reason=self.reason, detail=self.detail)
+
 
 @runtime_checkable
 class Embedder(Protocol):

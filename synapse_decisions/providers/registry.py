@@ -1,21 +1,25 @@
 """From an alias to the providers behind it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import CascadeEntry, HostedEntry, RulesEntry
 from synapse_decisions.core.answers import Reason
-from synapse_decisions.core.errors import ConsentError
-from synapse_decisions.core.request import Request
-from synapse_decisions.core.verdicts import Bands
-from synapse_decisions.providers.base import Plan, Provider
+from synapse_decisions.core.policy import Bands
+from synapse_decisions.providers.base import Provider
 
+if TYPE_CHECKING:
+    import httpx
+
+Transport: TypeAlias = "httpx.AsyncBaseTransport | None"
+"""Stands in for the network of every hosted provider, as in a replay."""
 READ_AHEAD = 256
 """Enough local requests to find pairs of like length."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Route:
     """The providers to ask, in order. Any alias but a cascade has just one."""
 
@@ -31,23 +35,12 @@ class Route:
     def hosted(self) -> bool:
         return any(provider.profile.execution == "hosted" for provider in self.providers)
 
-    def plan(self, request: Request) -> list[Plan]:
-        """The plan of each step that has consent. With none, the last refusal is raised."""
-        plans = []
-        for provider in self.providers:
-            try:
-                plans.append(provider.plan(request))
-            except ConsentError:
-                if not plans and provider is self.providers[-1]:
-                    raise
-        return plans
 
-
-def build_route(alias: str, config: Config, environment: Environment) -> Route:
+def build_route(alias: str, config: Config, environment: Environment, transport: Transport = None) -> Route:
     entry = config.entry(alias)
     cascade = entry if isinstance(entry, CascadeEntry) else None
     steps = config.steps(alias)
-    providers = tuple(_build_provider(step, config, environment) for step in steps)
+    providers = tuple(_build_provider(step, config, environment, transport) for step in steps)
     slots = [step.max_concurrency for step in steps.values() if isinstance(step, HostedEntry)]
     return Route(
         alias=alias,
@@ -59,7 +52,7 @@ def build_route(alias: str, config: Config, environment: Environment) -> Route:
     )
 
 
-def _build_provider(alias: str, config: Config, environment: Environment) -> Provider:
+def _build_provider(alias: str, config: Config, environment: Environment, transport: Transport) -> Provider:
     # Imported by kind, so that a local run never pays for the HTTP stack.
     entry = config.entry(alias)
     assert not isinstance(entry, CascadeEntry), "the provider file refuses nested cascades"
@@ -71,7 +64,11 @@ def _build_provider(alias: str, config: Config, environment: Environment) -> Pro
         from synapse_decisions.providers.hosted.provider import HostedProvider
 
         return HostedProvider(
-            alias, entry, network_backends=config.network_backends, offline=environment.offline
+            alias,
+            entry,
+            network_backends=config.network_backends,
+            offline=environment.offline,
+            transport=transport,
         )
     from synapse_decisions.providers.local.provider import LocalProvider
 

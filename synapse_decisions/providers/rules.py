@@ -53,7 +53,7 @@ class RulesProvider:
 
     async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
         started = time.monotonic()
-        clauses = [_words(clause) for text in texts_in(request.state) for clause in _CLAUSE_END.split(text)]
+        clauses = [_words(clause) for text in texts_in(request.content) for clause in _CLAUSE_END.split(text)]
         readings = {name: _read(question, clauses) for name, question in request.questions.items()}
         return Reply(readings, Usage(calls=1, latency_ms=(time.monotonic() - started) * 1000))
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 import msgspec
 
+from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
-from synapse_decisions.rulesets.backends import Backends
+from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.evaluator import Evaluator
 from synapse_decisions.rulesets.invocation import Invocation, load_request
 from synapse_decisions.rulesets.receipt_key import read_key
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
     from synapse_decisions.store.api import Store
 
 
-class Rulesets:
+class Rulesets(Closing):
     """Runs invocations on warm providers. It is safe to share between threads."""
 
-    def __init__(self, backends: Backends, *, queue: bool = True, store: "Store | None" = None) -> None:
-        self._backends, self._queue = backends, queue
+    def __init__(self, ports: PortPool, *, queue: bool = True, store: "Store | None" = None) -> None:
+        self._ports, self._queue = ports, queue
         self._store, self._owns_store = store, store is None
         self._lock = threading.Lock()
 
@@ -38,8 +39,8 @@ class Rulesets:
         workspace: str | os.PathLike[str] | None = None,
     ) -> Self:
         """What is routed to review is queued in `store`, else in the default store, unless `queue` is off."""
-        backends = Backends.open(calibration=calibration, offline=offline, workspace=workspace)
-        return cls(backends, queue=queue, store=store)
+        ports = PortPool.open(calibration=calibration, offline=offline, workspace=workspace)
+        return cls(ports, queue=queue, store=store)
 
     def run(
         self,
@@ -52,7 +53,7 @@ class Rulesets:
         """Evaluate an invocation or a request file, or replay its receipt. The options are `Evaluator`'s."""
         invocation = invocation if isinstance(invocation, Invocation) else load_request(invocation)
         receipts = self._receipts(invocation)
-        evaluator = Evaluator(invocation, self._backends, ledger=ledger, batch=batch, deadline=deadline)
+        evaluator = Evaluator(invocation, self._ports, ledger=ledger, batch=batch, deadline=deadline)
 
         def evaluate() -> RulesetResult:
             result = evaluator.evaluate()
@@ -65,10 +66,10 @@ class Rulesets:
     def _receipts(self, invocation: Invocation) -> Receipts | None:
         if (settings := invocation.receipts) is None:
             return None
-        return Receipts(settings.folder, read_key(settings, invocation, self._backends.config))
+        return Receipts(settings.folder, read_key(settings, invocation, self._ports.config))
 
     def _content(self, invocation: Invocation) -> str:
-        fit = self._backends.fit
+        fit = self._ports.fit
         return digest([invocation.content_sha256(), fit and fit.sha256])
 
     def _enqueue(self, invocation: Invocation, result: RulesetResult, evaluator: Evaluator) -> RulesetResult:
@@ -99,12 +100,6 @@ class Rulesets:
         return msgspec.structs.replace(result, review=review)
 
     def close(self) -> None:
-        self._backends.close()
+        self._ports.close()
         if self._store and self._owns_store:
             self._store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()

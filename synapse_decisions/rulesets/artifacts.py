@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
-from synapse_decisions.config.schema import Name, Record
-from synapse_decisions.core.acceptance import Acceptance
+from synapse_decisions.config.schema import Name, StrictRecord
+from synapse_decisions.judging.acceptance import Acceptance
 from synapse_decisions.rulesets.pointers import Pointer
 from synapse_decisions.rulesets.schemas import Schema
 
@@ -25,7 +25,7 @@ Attempts = Annotated[int, Meta(ge=1, le=64)]
 Milliseconds = Annotated[int, Meta(ge=1, le=600_000)]
 
 
-class Artifact(Record, frozen=True, kw_only=True):
+class Artifact(StrictRecord, frozen=True, kw_only=True):
     id: Slug
     version: Version
     description: str | None = None
@@ -37,7 +37,7 @@ class Definition(Artifact, frozen=True, kw_only=True):
     input_schema: Schema
 
 
-class Evaluation(Record, frozen=True, kw_only=True):
+class Evaluation(StrictRecord, frozen=True, kw_only=True):
     alias: Slug
     definition: Reference
     acceptance: Acceptance = Acceptance()
@@ -48,7 +48,7 @@ class Evaluation(Record, frozen=True, kw_only=True):
     if_present: Pointer | None = None
 
 
-class Selection(Record, frozen=True, kw_only=True):
+class Selection(StrictRecord, frozen=True, kw_only=True):
     """What a rule picks: an evaluation's value, a name in the input, or a constant."""
 
     answer: Slug | None = None
@@ -60,19 +60,19 @@ class Selection(Record, frozen=True, kw_only=True):
             raise ValueError("`select` takes one of `answer`, `input` and `value`")
 
 
-class Rule(Record, frozen=True, kw_only=True):
+class RoutingRule(StrictRecord, frozen=True, kw_only=True):
     when: Annotated[Conditions, Meta(min_length=1)]
     route: Route
     reason: Slug
     select: Selection | None = None
 
 
-class Fallback(Record, frozen=True, kw_only=True):
+class Fallback(StrictRecord, frozen=True, kw_only=True):
     route: Strict = "review"
     reason: Slug = "no-rule-matched"
 
 
-class _Gate(Record, frozen=True, kw_only=True, tag_field="kind"):
+class _Gate(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     reason: Slug
     route: Strict = "deny"
     if_present: Pointer | None = None
@@ -134,7 +134,7 @@ class Ruleset(Artifact, frozen=True, kw_only=True):
     purpose: Name
     input_schema: Schema
     evaluations: Annotated[tuple[Evaluation, ...], Meta(min_length=1, max_length=32)]
-    rules: Annotated[tuple[Rule, ...], Meta(min_length=1, max_length=256)]
+    rules: Annotated[tuple[RoutingRule, ...], Meta(min_length=1, max_length=256)]
     otherwise: Fallback = Fallback()
     gates: tuple[Gate, ...] = ()
     action: Slug | None = None
@@ -142,7 +142,7 @@ class Ruleset(Artifact, frozen=True, kw_only=True):
     review_expires_s: Annotated[int, Meta(ge=1, le=10**9)] | None = None
 
 
-class Limits(Record, frozen=True, kw_only=True):
+class Limits(StrictRecord, frozen=True, kw_only=True):
     max_attempts: Attempts
     timeout_ms: Milliseconds
 
@@ -166,7 +166,7 @@ class Binding(Artifact, frozen=True, kw_only=True):
     total: Limits
 
 
-class Projection(Record, frozen=True, kw_only=True):
+class Projection(StrictRecord, frozen=True, kw_only=True):
     """The fields that may leave for one destination. They go as state, never as instructions."""
 
     schema: Literal["synapse.projection/1"]

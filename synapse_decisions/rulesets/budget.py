@@ -6,32 +6,16 @@ from msgspec import structs
 
 from synapse_decisions.core.answers import Decision, Usage
 from synapse_decisions.core.ledger import Ledger
+from synapse_decisions.core.messages import Terms
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.providers.base import CallFailed
 from synapse_decisions.rulesets.artifacts import Binding
 
-
-class _Attempts(Ledger):
-    """Holds the port's retries to the attempts that are left, and each to the caller's ledger as well."""
-
-    def __init__(self, max_calls: int, outer: Ledger) -> None:
-        super().__init__(max_calls=max_calls)
-        self._outer = outer
-
-    def reserve(self, estimate: Usage) -> str | None:
-        if refusal := super().reserve(estimate):
-            return refusal
-        if refusal := self._outer.reserve(estimate):
-            super().settle(estimate, Usage())
-        return refusal
-
-    def settle(self, estimate: Usage, used: Usage) -> None:
-        super().settle(estimate, used)
-        self._outer.settle(estimate, used)
+_TERMS = Terms(remedies={"too_long": "give the question less of the input."})
 
 
-class Budget:
+class Allowance:
     """Time is what the port reports, which leaves out loading a model. A `deadline` is on the wall clock."""
 
     def __init__(self, binding: Binding, ledger: Ledger, deadline: float | None) -> None:
@@ -55,12 +39,9 @@ class Budget:
             raise CallFailed("budget_exhausted", "The binding's max_attempts are used up.")
         if left_ms < 1:
             raise CallFailed("timeout", "The time that this invocation may take is used up.")
-        admitted = _Attempts(attempts, self._ledger)
-        future = port.using(ledger=admitted).submit(structs.replace(request, timeout_ms=int(left_ms)))
-        try:
-            decision = future.result()
-        finally:
-            future.cancel()
+        admitted = Ledger(max_calls=attempts)  # This holds the port's retries to the attempts that are left.
+        port = port.using(ledger=admitted).using(ledger=self._ledger, terms=_TERMS)
+        decision = port.decide(structs.replace(request, timeout_ms=int(left_ms)))
         self._used[target] += decision.usage
         self.reservations += admitted.spent.calls
         return decision

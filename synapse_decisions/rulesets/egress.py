@@ -5,6 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from synapse_decisions.config.provider_file import Config
+from synapse_decisions.config.schema import CascadeEntry, HostedEntry
+from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.rulesets.artifacts import Projection
 from synapse_decisions.rulesets.pointers import lookup, pointer_to, within
 from synapse_decisions.rulesets.workflow import Item
@@ -64,3 +67,24 @@ def visible_fields(item: Item, state: Mapping[str, Any], policy: Projection | No
     if policy and not fields:
         raise Denied("projection-field-denied", f"No field of {item.evaluation.alias!r} may leave.")
     return tuple(fields)
+
+
+def hosted_entry(config: Config, alias: str) -> HostedEntry | None:
+    """None for a provider on this machine."""
+    entry = config.entry(alias)
+    if isinstance(entry, CascadeEntry):
+        raise ConfigError(
+            f"{alias!r} is a cascade, and a target is one provider, with limits and a policy of its own. "
+            f"Name its steps instead: {', '.join(entry.steps)}."
+        )
+    return entry if isinstance(entry, HostedEntry) else None
+
+
+def origin_of(alias: str, entry: HostedEntry) -> str:
+    """The scheme, host and port that the entry's requests go to."""
+    from synapse_decisions.providers.hosted.endpoint import endpoint_url
+    from synapse_decisions.providers.hosted.exchange import ADAPTERS, kind_of
+
+    adapter = ADAPTERS[kind_of(entry)]
+    url = endpoint_url(alias, adapter.base_url if entry.base_url is None else entry.base_url, adapter.route)
+    return f"{url.scheme}://{url.netloc.decode()}"

@@ -6,18 +6,25 @@ from typing import Any
 
 from msgspec import structs
 
-from synapse_decisions.core.acceptance import Acceptance
 from synapse_decisions.core.answers import JUDGED_REASONS, Decision
 from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.projection import select
 from synapse_decisions.core.request import Request
+from synapse_decisions.judging.acceptance import Acceptance
+from synapse_decisions.port.pool import PortPool
 from synapse_decisions.providers.base import CallFailed
 from synapse_decisions.rulesets.artifacts import Projection, Target
-from synapse_decisions.rulesets.backends import Backends, origin_of
-from synapse_decisions.rulesets.budget import Budget
-from synapse_decisions.rulesets.egress import Denied, Destination, policy_for, visible_fields
+from synapse_decisions.rulesets.budget import Allowance
+from synapse_decisions.rulesets.egress import (
+    Denied,
+    Destination,
+    hosted_entry,
+    origin_of,
+    policy_for,
+    visible_fields,
+)
 from synapse_decisions.rulesets.invocation import Invocation
 from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.results import Action, Evaluated, Finding, RulesetResult, Ruling
@@ -31,17 +38,17 @@ class Evaluator:
     def __init__(
         self,
         invocation: Invocation,
-        backends: Backends,
+        ports: PortPool,
         *,
         ledger: Ledger | None = None,
         batch: bool = True,
         deadline: float | None = None,
     ) -> None:
-        self._invocation, self._backends, self._batch = invocation, backends, batch
+        self._invocation, self._ports, self._batch = invocation, ports, batch
         self._items, self._ruleset = invocation.workflow.items, invocation.workflow.ruleset
         self._targets = invocation.binding.artifact.targets
         self._ledger = ledger or Ledger()
-        self._budget = Budget(invocation.binding.artifact, self._ledger, deadline)
+        self._budget = Allowance(invocation.binding.artifact, self._ledger, deadline)
         self._states = invocation.workflow.states(invocation.input)
         self._requests: dict[tuple[int, str], Request] = {}
         self._findings: dict[str, Finding] = {}
@@ -73,7 +80,7 @@ class Evaluator:
             for name, source in sources.items():
                 for field in request.fields or ():
                     if within(field, own := pointer_to(name)):
-                        shown[source + field.removeprefix(own)] = select(request.state, field)
+                        shown[source + field.removeprefix(own)] = select(request.content, field)
         return shown
 
     def _result(self, ruling: Ruling, evaluated: Evaluated | None) -> RulesetResult:
@@ -107,10 +114,10 @@ class Evaluator:
                     request = Request(state, {alias: item.question}, self._invocation.scope, fields=fields)
                     self._requests[index, alias] = request
         for (index, _), request in self._requests.items():
-            self._backends.port(self._targets[index].provider).plan(request)
+            self._ports.port(self._targets[index].provider).plan(request)
 
     def _policy(self, target: Target) -> Projection | None:
-        if (entry := self._backends.hosted_entry(target.provider)) is None:
+        if (entry := hosted_entry(self._ports.config, target.provider)) is None:
             return None
         origin = origin_of(target.provider, entry)
         destination = Destination(target.provider, entry.model, origin, target.region, self._ruleset.purpose)
@@ -134,7 +141,7 @@ class Evaluator:
             batches = defaultdict(list)
             for alias in filter(target.serves, due):
                 request = self._requests[index, alias]
-                batches[digest([request.state, request.fields]) if self._batch else alias].append(alias)
+                batches[digest([request.content, request.fields]) if self._batch else alias].append(alias)
             for aliases in batches.values():
                 self._findings |= self._ask(index, aliases)
             due = [alias for alias in due if _unjudged(self._findings.get(alias))]
@@ -142,7 +149,7 @@ class Evaluator:
     def _ask(self, target: int, aliases: list[str]) -> Mapping[str, Finding]:
         questions = {alias: self._items[alias].question for alias in aliases}
         request = structs.replace(self._requests[target, aliases[0]], questions=questions)
-        port = self._backends.port(self._targets[target].provider)
+        port = self._ports.port(self._targets[target].provider)
         try:
             decision = self._budget.decide(target, port, request)
         except CallFailed as spent:

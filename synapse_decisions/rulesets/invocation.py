@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from synapse_decisions.config.schema import Name, Record
+from synapse_decisions.config.schema import Name, StrictRecord
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.values import check_json, convert, is_blank
@@ -20,7 +20,7 @@ from synapse_decisions.rulesets.workflow import Workflow
 from synapse_decisions.store.entries import check_label
 
 
-class ReceiptSettings(Record, frozen=True, kw_only=True):
+class ReceiptSettings(StrictRecord, frozen=True, kw_only=True):
     folder: Reference
     key: Credential
     encoding: Literal["hex", "base64"] = "hex"
@@ -81,7 +81,7 @@ class Invocation:
         return digest([self.id, self.pins, self.input, subject, self.scope])
 
 
-class _RequestFile(Record, frozen=True, kw_only=True):
+class _RequestFile(StrictRecord, frozen=True, kw_only=True):
     schema: Literal["synapse.ruleset-request/1"]
     invocation: Name | None = None
     ruleset: Reference

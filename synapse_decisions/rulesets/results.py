@@ -4,8 +4,8 @@ from typing import Literal, NoReturn
 
 from msgspec import Struct
 
-from synapse_decisions.core.acceptance import Acceptance
 from synapse_decisions.core.answers import JUDGED_REASONS, Decision, Reason, Usage
+from synapse_decisions.judging.acceptance import Acceptance
 from synapse_decisions.rulesets.artifacts import Pin, Route, Value
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 
 from msgspec import structs
 
-from synapse_decisions.rulesets.artifacts import Conditions, Rule, Ruleset, Value
+from synapse_decisions.rulesets.artifacts import Conditions, RoutingRule, Ruleset, Value
 from synapse_decisions.rulesets.gates import check
 from synapse_decisions.rulesets.pointers import lookup
 from synapse_decisions.rulesets.results import Finding, GateCheck, Ruling
@@ -60,7 +60,7 @@ def propose(said: Sequence[Ruling]) -> Ruling:
     return ruling
 
 
-def _ruling(rule: Rule, findings: Mapping[str, Finding], given: object) -> Ruling:
+def _ruling(rule: RoutingRule, findings: Mapping[str, Finding], given: object) -> Ruling:
     select = rule.select
     selected: Value | None = select.value if select else None
     if select and select.answer:

@@ -8,17 +8,21 @@ from typing import Self
 
 from msgspec import structs
 
+from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.verdicts import Judge, Policy, policy_warnings
-from synapse_decisions.inputs.records import Source, read_records
+from synapse_decisions.core.messages import PYTHON, Message
+from synapse_decisions.core.policy import Policy
+from synapse_decisions.inputs.records import Records, read_records
+from synapse_decisions.judging.verdicts import Judge, policy_warnings
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.runs import preview
 from synapse_decisions.runs.compare import Comparison, compare
+from synapse_decisions.runs.engines import Engine
 from synapse_decisions.runs.job import Composer, Job
 from synapse_decisions.runs.run import Run
-from synapse_decisions.runs.runner import Engine, Progress, Runner, circumstances
+from synapse_decisions.runs.runner import Progress, Runner, log_context
 from synapse_decisions.runs.setup import RunOptions, Setup
-from synapse_decisions.runs.source import Input
+from synapse_decisions.runs.source import Input, open_input
 from synapse_decisions.runs.tasks import Task, tasks
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.runs import new_run_id
@@ -35,7 +39,7 @@ class Prepared:
     setup: Setup
     source: Input
     tasks: Iterator[Task]
-    warnings: list[str]
+    warnings: list[Message]
 
     def estimate(self) -> preview.Estimate:
         """What it would take. This uses up the records, so prepare again to start."""
@@ -50,7 +54,7 @@ class Prepared:
         return Runner(self.port, self.store, attempt, self.setup.options, self.source, self.tasks, engine)
 
 
-class Runs:
+class Runs(Closing):
     def __init__(self, store: Store) -> None:
         self.store = store
 
@@ -61,7 +65,7 @@ class Runs:
     def map(
         self,
         port: DecisionPort,
-        source: Source | None = None,
+        source: Records | None = None,
         job: Job | None = None,
         options: RunOptions | None = None,
         *,
@@ -70,35 +74,41 @@ class Runs:
         engine: Engine | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Run:
-        """Judge every record of a file, a data frame or an iterable.
+        """Judge every record of a file, a data frame or an iterable, or every request of an iterable.
 
         With `resume` or `options.from_run`, whatever is left out comes from that run.
         """
         prepared = self.prepare(port, source, job, options, policy=policy, resume=resume)
         for warning in prepared.warnings:
-            warnings.warn(warning, stacklevel=2)
+            warnings.warn(PYTHON.word(warning), stacklevel=2)
         return prepared.start(engine).execute(on_progress)
 
     def prepare(
         self,
         port: DecisionPort,
-        source: Source | Input | None = None,
+        source: Records | Input | None = None,
         job: Job | None = None,
         options: RunOptions | None = None,
         *,
         policy: Policy | None = None,
         resume: str | None = None,
+        replay: bool = False,
     ) -> Prepared:
-        """The first step of `map`, for a dry run or for a run on another thread. An `Input` has its job."""
+        """The first step of `map`, for a dry run or for a run on another thread. An `Input` has its job.
+
+        To `replay` a resumed run is to decide its finished rows again too, from the cache.
+        """
         resumed = None if resume is None else self.get(resume)
         run_id = resumed.id if resumed else new_run_id()
         options, parent = self._options(options or RunOptions(), resumed, run_id)
         basis = resumed or parent
         source = basis.path if source is None and basis else source
         job = basis.job if job is None and basis else job
-        if source is None or job is None:
-            raise InputError("Give the records to judge, and what to ask about them.")
-        opened = source if isinstance(source, Input) else Input(source, job)
+        if source is None and basis:
+            raise InputError(
+                f"The run {basis.id} was not made from a file by `map`. Go on with it where it was started."
+            )
+        opened = open_input(source, job)
         job = opened.job
         setup = Setup(
             provider=port.alias,
@@ -117,14 +127,14 @@ class Runs:
             _check_same(setup, basis, resuming=bool(resumed))
         judge = Judge.of(job.asked, policy, basis.policy if basis else port.policy)
         setup = structs.replace(setup, rules=judge.rules)
-        composer = Composer(job, options.scope, options.claim_scope)
+        composer = opened.composer(options)
         port.plan(composer.probe())
         work = tasks(
             opened.records,
             composer,
             self.store,
             keep_text=bool(options.keep_text),
-            resumed=resumed.id if resumed else None,
+            resumed=resumed.id if resumed and not replay else None,
             parent=parent,
             only=options.only or (),
         )
@@ -137,10 +147,10 @@ class Runs:
         parent = None if options.from_run is None else self.get(options.from_run)
         defaults = RunOptions(execution=run_id)
         if parent is None and options.only:
-            raise InputError("--only selects rows of an earlier run. Name it with --from-run.")
+            raise InputError("Rows can be selected only from an earlier run.", "no_earlier_run")
         if parent:
             if parent.state != "finished":
-                raise InputError(f"The run {parent.id} is unfinished. First use: map --resume {parent.id}")
+                raise InputError(f"The run {parent.id} is unfinished.", "run_unfinished", run=parent.id)
             earlier = parent.setup.options
             defaults = RunOptions(
                 scope=earlier.scope,
@@ -155,13 +165,13 @@ class Runs:
             (was := resumed.setup.options).from_run,
             was.only,
         ):
-            raise InputError("--from-run and --only cannot change on a resume. Leave them out.")
-        circumstances(options)  # Refuses a bad name now, before a run is stored.
+            raise InputError("What a run follows up cannot change on a resume.", "follow_up_changed")
+        log_context(options)  # Refuses a bad name now, before a run is stored.
         return options, parent
 
     @staticmethod
     def sample(
-        source: Source,
+        source: Records,
         count: int = 5,
         job: Job | None = None,
         *,
@@ -197,12 +207,6 @@ class Runs:
     def close(self) -> None:
         self.store.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
 
 def _check_same(setup: Setup, run: Run, *, resuming: bool) -> None:
     was = run.setup
@@ -211,9 +215,7 @@ def _check_same(setup: Setup, run: Run, *, resuming: bool) -> None:
             f"The run {run.id} was made with another key. Copy store/key from the home that made it."
         )
     if was.has_context and not setup.has_context:
-        raise InputError(
-            f"The run {run.id} had a context, which is not stored. Give the same --context again."
-        )
+        raise InputError(f"The run {run.id} had a context, which is not stored.", "other_context")
     if setup.input_hash != was.input_hash or (resuming and setup.job != was.job):
         raise InputError(
             f"The questions, fields or context differ from those of the run {run.id}. "
@@ -226,10 +228,9 @@ def _check_same(setup: Setup, run: Run, *, resuming: bool) -> None:
         )
     if resuming and setup.calibration_sha256 != was.calibration_sha256:
         raise InputError(
-            f"Resume the run {run.id} with the same --calibration as it had, if any. "
-            "To apply another, start a new run: the cache spares the model."
+            f"The run {run.id} had another calibration. To apply this one, start a new run: "
+            "the cache spares the model.",
+            "other_fit",
         )
     if resuming and setup.provider != was.provider:
-        raise InputError(
-            f"The run {run.id} uses the provider {was.provider!r}. Resume it with that, or use --from-run."
-        )
+        raise InputError(f"The run {run.id} uses the provider {was.provider!r}.", "other_provider")

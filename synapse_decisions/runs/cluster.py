@@ -15,6 +15,7 @@ from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import ConfigError, InputError, IntegrityError, SynapseError, require_extra
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs.engines import Engine
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.cache import StoreCache
 from synapse_decisions.store.database import Database
@@ -25,7 +26,7 @@ WAVE_CHUNKS_PER_ACTOR = 200
 Result = Decision | InputError
 
 
-class RayEngine:
+class RayEngine(Engine):
     def __init__(
         self,
         open_port: Callable[[], DecisionPort] = DecisionPort.open,
@@ -37,29 +38,29 @@ class RayEngine:
 
         With no `address`, it uses the cluster that this process has joined, else a private one.
         """
-        require_extra("ray", "--engine ray", "ray", "pyarrow")
+        require_extra("ray", "Running on Ray", "ray", "pyarrow")
         self._open_port, self._address, self._chunk_rows = open_port, address, chunk_rows
 
     def check(self, port: DecisionPort, store: Store) -> None:
         if port.hosted:
             raise InputError(
-                "Ray runs local models only: one ceiling on spending needs one process. Leave --engine out."
+                "Ray runs local models only: one ceiling on spending needs one process.", "hosted_on_ray"
             )
         if store.database.sqlite and store.database.path is None:
             raise ConfigError("Ray's workers cannot reach a store in memory. Use a file or PostgreSQL.")
 
     def decide_each(
-        self, requests: Iterable[Request], store: Store, *, refresh: bool, writer: str
+        self, port: DecisionPort, requests: Iterable[Request], cache: StoreCache
     ) -> Generator[Result]:
         with cluster(self._address) as ray:
             cores = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
-            if len(cores) > 1 and store.database.sqlite:
+            if len(cores) > 1 and cache.arguments[0].drivername == "sqlite":
                 raise ConfigError(
                     "Several machines cannot share SQLite. Set SYNAPSE_DECISION_STORE to a PostgreSQL URL."
                 )
             if not (cores := [count for count in cores if count >= 1]):
                 raise ConfigError("The Ray cluster has no CPUs to run on. Start a worker node.")
-            arguments = (self._open_port, store.database.url, store.key, refresh, writer)
+            arguments = (self._open_port, *cache.arguments)
             source, pins = iter(requests), dict[str, Any]()
             chunks = iter(lambda: list(islice(source, self._chunk_rows)), [])
             while wave := list(islice(chunks, WAVE_CHUNKS_PER_ACTOR * len(cores))):
@@ -110,13 +111,8 @@ class _Actor:
     def __init__(
         self, open_port: Callable[[], DecisionPort], url: sa.URL, key: Key, refresh: bool, writer: str
     ) -> None:
-        self._open_port, self._url, self._key, self._refresh, self._writer = (
-            open_port,
-            url,
-            key,
-            refresh,
-            writer,
-        )
+        self._open_port, self._url, self._key = open_port, url, key
+        self._refresh, self._writer = refresh, writer
         self._ready: tuple[DecisionPort, StoreCache] | None = None
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:

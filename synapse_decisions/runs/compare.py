@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.verdicts import Verdict
+from synapse_decisions.core.policy import Verdict
 from synapse_decisions.runs.run import Run
 
 

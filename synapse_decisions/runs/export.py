@@ -31,17 +31,13 @@ class Export(Struct, frozen=True):
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Refuse, before any work is done, a path that cannot take the export or must not."""
     if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(
-            f"{output} is an input of this run, and is never overwritten. Choose another --output."
-        )
+        raise InputError(f"{output} is an input of this run, and is never overwritten.", "bad_output")
     if output.suffix.lower() not in (".jsonl", ".csv"):
         raise InputError(f"The output {output} must end in .jsonl or .csv.")
     if output.exists() and not output.is_file():
-        raise InputError(f"The output {output} is not a regular file. Choose another --output.")
+        raise InputError(f"The output {output} is not a regular file.", "bad_output")
     if not output.parent.is_dir() or not os.access(output.parent, os.W_OK | os.X_OK):
-        raise InputError(
-            f"Cannot write {output}: its folder is missing or read-only. Choose another --output."
-        )
+        raise InputError(f"Cannot write {output}: its folder is missing or read-only.", "bad_output")
 
 
 def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Question]) -> Export:
@@ -74,10 +70,7 @@ def _write(output: Path, lines: Iterable[bytes]) -> Export:
                 digest.update(line)
                 count += 1
     except OSError as error:
-        raise InputError(
-            f"Cannot write {output}: {error.strerror}. "
-            "The run is stored: export it with `results RUN --output`."
-        ) from None
+        raise InputError(f"Cannot write {output}: {error.strerror}.", "run_stored") from None
     return Export(os.fsencode(output).decode(errors="replace"), count, digest.hexdigest())
 
 

@@ -45,19 +45,15 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
         structs.force_setattr(self, "project", tuple(dict.fromkeys(fields)))
         if self.questions is None:
             if self.source_field is None or self.claim_field is None:
-                raise InputError("Say what to ask: --questions, or both --source-field and --claim-field.")
+                raise InputError("There is nothing to ask.", "what_to_ask")
             if self.project or self.template is not None:
-                raise InputError(
-                    "--project and --template go with --questions. The source field is the state."
-                )
+                raise InputError("The source field is the state.", "state_of_claim")
         elif self.source_field is not None or self.claim_field is not None:
-            raise InputError("Give --questions, or --source-field and --claim-field, but not both.")
+            raise InputError("A job asks questions or checks claims, but not both.", "what_to_ask")
         else:
             Request("any state", self.questions).checked()
         if self.template is not None and (self.project or not self.fields):
-            raise InputError(
-                "A template names its fields, as in '{subject}: {body}', and takes no --project."
-            )
+            raise InputError("A template names its fields.", "template")
         for field in (*self.fields, self.id_field or DEFAULT_ID_FIELD):
             check_text(field, "A field's name")
         if self.context is not None:

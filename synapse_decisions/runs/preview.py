@@ -15,18 +15,17 @@ from synapse_decisions.core.limits import MAX_PAIR_TOKENS
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import is_blank
-from synapse_decisions.inputs.records import Record
+from synapse_decisions.inputs.rows import Record
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.runs.job import Composer
 from synapse_decisions.runs.setup import Pace, RunOptions, Setup
 from synapse_decisions.runs.spending import ceilings
 from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
+from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
 
 REFERENCE_TOKENS_PER_CORE_S = 800
 """The default evidence model in int8 on an AMD Zen 3 core, as bench/bulk.py measures it."""
-CHARACTERS_PER_TOKEN = 4.5
-HYPOTHESIS_TOKENS = 12
 
 
 class FieldShape(Struct, frozen=True):
@@ -99,7 +98,7 @@ def _sampled(record: Record, composer: Composer | None) -> SampledRow:
     if composer and not error:
         try:
             composer.text(record.values)
-            state = composer.request(record.values).checked().state
+            state = composer.request(record.values).checked().content
         except InputError as fault:
             error = str(fault)
     return SampledRow(record.index, record.line, record.values, state, error)
@@ -146,11 +145,10 @@ def estimate(
 
 
 def _pair_tokens(request: Request) -> float:
-    state = request.checked().state if request.fields else request.state
+    state = request.checked().content if request.fields else request.content
     question = next(iter(request.questions.values()))
-    if isinstance(question, Relation):
-        return (len(str(state)) + len(question.claim)) / CHARACTERS_PER_TOKEN + 3
-    return len(str(state)) / CHARACTERS_PER_TOKEN + HYPOTHESIS_TOKENS
+    hypothesis = estimate_tokens(question.claim) + 3 if isinstance(question, Relation) else HYPOTHESIS_TOKENS
+    return estimate_tokens(str(state)) + hypothesis
 
 
 def _time(store: Store, alias: str, rows: int, tokens: float) -> tuple[float | None, str]:

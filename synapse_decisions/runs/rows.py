@@ -1,55 +1,74 @@
-"""A run's output row: a decision, its place in the input, and its verdict."""
+"""The one result row: a decision, its place in the input, and its verdict."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct, structs
 
-from synapse_decisions.core.acceptance import Acceptance, accept
 from synapse_decisions.core.answers import Answer, Decision, Provenance, Reading, Usage
+from synapse_decisions.core.errors import InputError, SynapseError
+from synapse_decisions.core.policy import Verdict
 from synapse_decisions.core.questions import Question
-from synapse_decisions.core.verdicts import Judge, Verdict, worst
+from synapse_decisions.core.values import convert
+from synapse_decisions.judging.acceptance import Acceptance, accept
+from synapse_decisions.judging.verdicts import Judge, worst
 from synapse_decisions.store.run_records import Status, StoredRow
 
 
 class Row(Struct, frozen=True, kw_only=True):
     index: int
     record_id: Any
-    verdict: Verdict
     status: Status
     """`abstained` if any answer is. An `error` could not be read, and a `skipped` row was not asked."""
-    line: int
-    verdicts: dict[str, Verdict]
-    error: str | None
+    line: int = 0
+    verdicts: dict[str, Verdict] = {}
+    """Empty for a saved line that was written without any."""
+    error: str | None = None
     decision: Decision
     text: dict[str, Any] | None = None
     """The fields that were judged, if the run kept them."""
+
+    @classmethod
+    def read(cls, line: Mapping[str, Any], what: str, error: type[SynapseError] = InputError) -> Self:
+        """The inverse of `flat`. Only the decision and its `index` have to be there."""
+        decision = convert(line, Decision, what, error)
+        own = {name: line[name] for name in cls.__struct_fields__ if name in line}
+        given = {"record_id": None, "status": status_of(decision), **own, "decision": decision}
+        return convert(given, cls, what, error)
 
     @property
     def answers(self) -> dict[str, Answer]:
         return self.decision.answers
 
+    @property
+    def verdict(self) -> Verdict:
+        return worst(self.verdicts.values() or ["REVIEW"])
+
     def flat(self) -> dict[str, Any]:
         """One line of an export: the row's own fields, then the decision's."""
         fields = structs.asdict(self)
         del fields["decision"], fields["text"]
+        first = {"index": self.index, "record_id": self.record_id, "verdict": self.verdict}
+        fields = first | fields if self.verdicts else {"index": self.index, "record_id": self.record_id}
         return fields | structs.asdict(self.decision) | ({} if self.text is None else {"text": self.text})
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(msgspec.json.encode(self.flat()), type=dict[str, Any])
 
 
+def status_of(decision: Decision) -> Status:
+    return "abstained" if any(answer.reason for answer in decision.answers.values()) else "answered"
+
+
 def judged_row(stored: StoredRow, run_id: str, questions: Mapping[str, Question], judge: Judge) -> Row:
     decision = _unasked(stored, run_id, questions) if stored.decision is None else stored.decision
-    verdicts = judge.verdicts(decision)
     return Row(
         index=stored.index,
         record_id=stored.record_id,
-        verdict=worst(verdicts.values()),
         status=stored.status,
         line=stored.line,
-        verdicts=verdicts,
+        verdicts=judge.verdicts(decision),
         error=stored.error,
         decision=decision,
         text=stored.text,

@@ -10,7 +10,8 @@ import msgspec
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError, StoreError
-from synapse_decisions.core.verdicts import VERDICTS, Judge, Policy
+from synapse_decisions.core.policy import VERDICTS, Policy
+from synapse_decisions.judging.verdicts import Judge
 from synapse_decisions.runs.export import Export, check_output, write_export
 from synapse_decisions.runs.job import Job
 from synapse_decisions.runs.rows import Row, judged_row
@@ -99,7 +100,7 @@ class Run:
     def _export(self, output: str | os.PathLike[str], rows: Iterator[Row]) -> Export:
         if self.state != "finished":
             raise InputError(
-                f"The run {self.id} is unfinished, so rows would be missing. Use: map --resume {self.id}"
+                f"The run {self.id} is unfinished, so rows would be missing.", "run_unfinished", run=self.id
             )
         check_output(Path(output), self.path, self._store.database.path)
         return write_export(Path(output), rows, self.questions)

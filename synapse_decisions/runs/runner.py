@@ -3,27 +3,29 @@
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from itertools import chain
-from typing import Protocol
 
 from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Decision, Reason
 from synapse_decisions.core.errors import InputError, StoreError
+from synapse_decisions.core.messages import STORED
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs.engines import Engine
 from synapse_decisions.runs.followup import merged
+from synapse_decisions.runs.rows import status_of
 from synapse_decisions.runs.run import Run
 from synapse_decisions.runs.setup import Pace, RunOptions
 from synapse_decisions.runs.source import Input
-from synapse_decisions.runs.spending import RunLedger
+from synapse_decisions.runs.spending import ledger_for
 from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.cache import StoreCache
-from synapse_decisions.store.entries import Circumstances
-from synapse_decisions.store.run_records import Status, StoredRow
+from synapse_decisions.store.entries import LogContext
+from synapse_decisions.store.run_records import StoredRow
 from synapse_decisions.store.runs import Attempt
 
 MAX_SAME_ERROR = 6
@@ -40,20 +42,8 @@ class Progress(Struct, frozen=True):
     """None where the input's length is not known."""
 
 
-class Engine(Protocol):
-    """Decides requests somewhere other than on the caller's port."""
-
-    def check(self, port: DecisionPort, store: Store) -> None:
-        """Raise if it cannot serve this provider or this store."""
-
-    def decide_each(
-        self, requests: Iterable[Request], store: Store, *, refresh: bool, writer: str
-    ) -> Generator[Decision | InputError]:
-        """One result for each request, in order. `refresh` and `writer` are for the cache."""
-
-
-def circumstances(options: RunOptions) -> Circumstances:
-    return Circumstances(
+def log_context(options: RunOptions) -> LogContext:
+    return LogContext(
         origin=options.origin or "map",
         execution=options.execution,
         parent=options.parent,
@@ -76,19 +66,14 @@ class Runner:
     ) -> None:
         self.id = attempt.run.id
         self._port, self._store, self._attempt, self._engine = port, store, attempt, engine
-        self._options, self._circumstances, self._source, self._tasks = (
-            options,
-            circumstances(options),
-            source,
-            tasks,
-        )
-        self._writer = f"{self.id}/{attempt.run.attempt}"
+        self._options, self._source, self._tasks = options, source, tasks
+        self._log_context = log_context(options)
         self._cache = StoreCache(
             store.database,
             store.key,
             buffered=not port.hosted,
             refresh=bool(options.no_cache),
-            writer=self._writer,
+            writer=f"{self.id}/{attempt.run.attempt}",
         )
         self._asked: deque[Task] = deque()
         self._batch: list[StoredRow] = []
@@ -96,6 +81,8 @@ class Runner:
         self._pace = _PaceMeter()
         self._stopping = threading.Event()
         self._on_progress: Callable[[Progress], None] | None = None
+        self.on_row: Callable[[StoredRow], object] | None = None
+        """Given each row as it is decided, with the quotes and the plain hash that the store never gets."""
         self._done = self._line = 0
         self._started = self._saved = 0.0
 
@@ -127,22 +114,18 @@ class Runner:
 
     def _ask(self) -> str | None:
         """Returns the provider error that ended the asking, if one did."""
-        if self._engine:
-            refresh = bool(self._options.no_cache)
-            results = self._engine.decide_each(
-                self._requests(), self._store, refresh=refresh, writer=self._writer
-            )
-        else:
-            port = self._port.using(cache=self._cache, ledger=RunLedger(self._attempt, self._options))
-            results = port.decide_each(self._requests())
+        engine = self._engine or Engine()
+        ledger = None if engine.keeps_ledger else ledger_for(self._options, self._attempt)
+        port = self._port.using(cache=self._cache, ledger=ledger)
+        results = engine.decide_each(port, self._requests(), self._cache)
         with closing(results):
             for result in results:
                 task = self._asked.popleft()
                 if isinstance(result, InputError):
-                    self._add(structs.replace(task.row, error=str(result)))
+                    self._add(structs.replace(task.row, error=result.worded(STORED)))
                     continue
                 self._pace.add(result)
-                self._add(self._decided(task, result))
+                self._add(self._decided(task, result), decision=result)
                 if (problem := self._repeated_error(result)) or self._stopping.is_set():
                     return problem
         return None
@@ -160,8 +143,7 @@ class Runner:
     def _decided(self, task: Task, decision: Decision) -> StoredRow:
         settled = not any(answer.reason in _WORTH_RETRYING for answer in decision.answers.values())
         decision = self._store.key.seal(decision) if task.earlier is None else merged(task.earlier, decision)
-        status: Status = "abstained" if any(a.reason for a in decision.answers.values()) else "answered"
-        return structs.replace(task.row, status=status, settled=settled, decision=decision)
+        return structs.replace(task.row, status=status_of(decision), settled=settled, decision=decision)
 
     def _repeated_error(self, decision: Decision) -> str | None:
         for error in {
@@ -178,7 +160,9 @@ class Runner:
             skipped = structs.replace(task.row, status="skipped", settled=False, error=error)
             self._add(task.row if task.request is None else skipped, stored=task.stored)
 
-    def _add(self, row: StoredRow, *, stored: bool = False) -> None:
+    def _add(self, row: StoredRow, *, stored: bool = False, decision: Decision | None = None) -> None:
+        if self.on_row:
+            self.on_row(structs.replace(row, decision=decision))
         if not stored:
             self._batch.append(row)
         self._done, self._line = self._done + 1, max(self._line, row.line)
@@ -188,7 +172,7 @@ class Runner:
     def _save(self) -> None:
         batch, self._batch = self._batch, []  # First, so that Ctrl-C cannot have it saved twice.
         if batch:
-            self._attempt.save_rows(batch, self._circumstances, time.monotonic() - self._started)
+            self._attempt.save_rows(batch, self._log_context, time.monotonic() - self._started)
         self._saved = time.monotonic()
         if self._on_progress:
             line = min(self._line, self._asked[0].row.line) if self._asked else self._line

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 from msgspec import Struct, structs
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.verdicts import Rule
+from synapse_decisions.core.policy import Rule
 
 Selector: TypeAlias = Literal["abstained", "error", "skipped", "review", "fail"]
 SELECTORS: tuple[Selector, ...] = get_args(Selector)
@@ -40,7 +40,7 @@ class RunOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.only is not None:
             only = (self.only,) if isinstance(self.only, str) else tuple(self.only)
             if not only or not set(only) <= set(SELECTORS):
-                raise InputError(f"--only takes one or more of: {', '.join(SELECTORS)}.")
+                raise InputError("That selects no rows.", "unknown_selector", selectors=", ".join(SELECTORS))
             structs.force_setattr(self, "only", only)
         for ceiling in (self.max_calls, self.max_usd):
             if ceiling is not None and not 0 <= ceiling < float("inf"):

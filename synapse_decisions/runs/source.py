@@ -2,16 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.inputs.records import Record, Source, read_records
-from synapse_decisions.inputs.rows import fold
-from synapse_decisions.runs.job import DEFAULT_ID_FIELD, Job
+from synapse_decisions.core.questions import Relation
+from synapse_decisions.core.request import Request
+from synapse_decisions.inputs.records import Records, read_records
+from synapse_decisions.inputs.rows import Record, fold
+from synapse_decisions.runs.job import DEFAULT_ID_FIELD, Composer, Job
+from synapse_decisions.runs.setup import RunOptions
 
 USUAL_STATE_FIELDS = ("state", "text")
 MOST_NAME_WORDS = 2
@@ -20,7 +24,7 @@ MOST_NAME_WORDS = 2
 class Input:
     """Opening it checks the file and the fields. `job` has its projection filled in."""
 
-    def __init__(self, source: Source, job: Job) -> None:
+    def __init__(self, source: Records, job: Job) -> None:
         self.path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
         records = read_records(
             source,
@@ -43,9 +47,74 @@ class Input:
         elif isinstance(source, Sized):
             self.lines = len(source)
 
+    def composer(self, options: RunOptions) -> Composer:
+        return Composer(self.job, options.scope, options.claim_scope)
+
     def check_unchanged(self) -> None:
         if self.path and _scan(self.path)[0] != self.sha256:
             raise InputError(f"{self.path} changed while it was being judged. Start a new run.")
+
+
+class RequestInput(Input):
+    """Requests that the caller composed. They must all ask questions of the same ids and answers."""
+
+    def __init__(self, requests: Iterable[Request]) -> None:
+        self.path = self.sha256 = None
+        self.lines = len(requests) if isinstance(requests, Sized) else None
+        self._first, *_ = head = list(islice(rest := iter(requests), 1))
+        # A claim may be source text, so the stored job names it as `map` names a field.
+        asked = {
+            name: structs.replace(question, claim="claim") if isinstance(question, Relation) else question
+            for name, question in self._first.checked().questions.items()
+        }
+        self.job = Job(questions=asked, project=["request"], long=self._first.long)
+        self.records = (Record(n, n + 1, {"request": one}) for n, one in enumerate(chain(head, rest)))
+
+    def composer(self, options: RunOptions) -> Composer:
+        return _RequestComposer(self.job, options, self._first)
+
+
+class _RequestComposer(Composer):
+    def __init__(self, job: Job, options: RunOptions, first: Request) -> None:
+        super().__init__(job, options.scope, options.claim_scope)
+        self._first, self._keys = first, _answer_keys(first)
+
+    def text(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        request = values["request"]
+        if not isinstance(request, Request) or _answer_keys(request := request.checked()) != self._keys:
+            raise InputError(
+                "Each row must be a Request whose questions have the first one's ids and answers."
+            )
+        return {"input_sha256": request.input_sha256()}
+
+    def request(self, values: Mapping[str, Any]) -> Request:
+        request: Request = values["request"]
+        if request.scope is None and self._scope is not None:
+            return structs.replace(
+                request, scope=self._scope, claim_scope=request.claim_scope or self._claim_scope
+            )
+        return request
+
+    def probe(self) -> Request:
+        return structs.replace(self.request({"request": self._first}), state="any state", fields=None)
+
+
+def _answer_keys(request: Request) -> dict[str, tuple[str, ...]]:
+    return {name: question.keys for name, question in request.questions.items()}
+
+
+def open_input(source: Records | Input | None, job: Job | None) -> Input:
+    if isinstance(source, Input):
+        return source
+    if isinstance(source, Iterable) and not isinstance(source, str):
+        head = list(islice(rest := iter(source), 1))
+        rows: Iterable[Any] = chain(head, rest) if rest is source else source
+        source = rows
+        if head and isinstance(head[0], Request):
+            return RequestInput(rows)
+    if source is None or job is None:
+        raise InputError("Give the records to judge, and what to ask about them.")
+    return Input(source, job)
 
 
 def _scan(path: Path) -> tuple[bytes, int | None]:
@@ -64,14 +133,8 @@ def _obvious_field(head: list[Record], job: Job) -> str:
     others = [name for name in names if name != (job.id_field or DEFAULT_ID_FIELD)]
     candidates = [name for name in others if fold(name) in USUAL_STATE_FIELDS] or others
     if len(candidates) != 1:
-        raise InputError(
-            "Name the fields that a provider may see, with --project or --template. "
-            f"The fields are: {', '.join(map(repr, names)) or 'none that can be read'}."
-        )
+        raise InputError("It is not clear which fields a provider may see.", "unclear_field", names=names)
     [name] = candidates
     if len(name.split()) > MOST_NAME_WORDS or name.endswith((".", "!", "?")):
-        raise InputError(
-            f"The header {name[:60]!r} reads like a row. If it is one, put a first line such as `text` "
-            "above it. If it is the header, name it with --project."
-        )
+        raise InputError("The header reads like a row.", "no_header", names=[name])
     return name

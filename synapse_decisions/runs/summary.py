@@ -7,9 +7,9 @@ from typing import Literal, get_args
 import msgspec
 from msgspec import Struct
 
-from synapse_decisions.core.answers import Usage
+from synapse_decisions.core.answers import Usage, key_of
 from synapse_decisions.core.ledger import Spend
-from synapse_decisions.core.verdicts import VERDICTS, Verdict, key_of
+from synapse_decisions.core.policy import VERDICTS, Verdict
 from synapse_decisions.runs.export import Export
 from synapse_decisions.runs.rows import Row
 from synapse_decisions.runs.setup import Setup
@@ -78,7 +78,7 @@ class Tally:
             # Such details hold each row's own size, and would never add up.
             too_long = failed.reason == "input_too_long"
             detail = (
-                "The text is too long. Nothing was cut: try --long."
+                "The text is too long. Nothing was cut: run it again, reading long texts in passages."
                 if too_long
                 else failed.detail or str(failed.reason)
             )

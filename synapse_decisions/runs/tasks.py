@@ -8,9 +8,10 @@ from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.messages import STORED
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import check_json
-from synapse_decisions.inputs.records import Record
+from synapse_decisions.inputs.rows import Record
 from synapse_decisions.runs.followup import doubtful_questions
 from synapse_decisions.runs.job import Composer
 from synapse_decisions.runs.run import Run
@@ -88,7 +89,7 @@ def _fresh(record: Record, composer: Composer, store: Store, keep_text: bool) ->
             content = _encoded(given := composer.text(record.values))
             text, request = given, composer.request(record.values)
         except InputError as fault:
-            error = str(fault)
+            error = fault.worded(STORED)
     fingerprint = store.key.hash(_encoded([record_id, error]) + (content if request else b""))
     kept = text if keep_text else None
     return Task(

@@ -1,26 +1,27 @@
 """The providers that a server's callers may use. A caller names an alias, and nothing else."""
 
+import asyncio
 import dataclasses
 import os
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from pathlib import Path
-from typing import Self
+from typing import Any
 
 from msgspec import structs
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config, load_config
 from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.errors import ConfigError, InputError
 from synapse_decisions.core.ledger import Ledger
-from synapse_decisions.core.limits import MAX_TIMEOUT_MS
-from synapse_decisions.core.questions import Relation
+from synapse_decisions.core.messages import Terms
 from synapse_decisions.core.request import Request
-from synapse_decisions.models.calibrations import load_fit
-from synapse_decisions.port.api import DecisionPort, Sources
-from synapse_decisions.port.pipeline import Cache
+from synapse_decisions.core.sources import Sources
+from synapse_decisions.judging.shipped import load_fit
+from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.port.options import Cache
+from synapse_decisions.port.pool import PortPool
 
 UNFITTED = "The operator's calibration holds for short sources only, so it was not applied."
 
@@ -30,25 +31,27 @@ class UnknownAlias(InputError):
 
 
 def exposed_aliases(config: Config, first: str | None = None) -> tuple[str, ...]:
-    """The default one first. `first` is the operator's `--provider`, which can expose a local alias only."""
+    """The default one first. `first` is the operator's own choice, which can expose a local alias only."""
     listed = config.serving.aliases
     if first is None:
         first = config.default_alias if not listed or config.default_alias in listed else listed[0]
     if config.is_hosted(first) and first not in listed:
         raise ConfigError(
             f"{first!r} is hosted, so callers may use it only if the provider file lists it in "
-            "`serving.aliases`. List it there, or name a local alias with --provider."
+            "`serving.aliases`.",
+            "not_exposed",
         )
     return tuple(dict.fromkeys((first, *listed)))
 
 
-class Exposed:
+class Exposed(Closing):
     """A port for each exposed alias, opened on first use. All hosted calls share one ledger."""
 
     def __init__(
         self,
         provider: str | None = None,
         *,
+        terms: Terms,
         calibration: str | os.PathLike[str] | None = None,
         offline: bool = False,
         workspace: str | os.PathLike[str] | None = None,
@@ -63,11 +66,13 @@ class Exposed:
         self.aliases = exposed_aliases(self.config, provider)
         self.default = self.aliases[0]
         self.scope = self.config.serving.scope
-        self.ledger = Ledger(max_usd=self.config.serving.max_usd)
+        self.ledger = Ledger(max_usd=self.config.serving.max_usd, code="server_ceiling")
         self._fit = load_fit(calibration) if calibration else None
-        self._cache = cache
-        self._ports: dict[str, DecisionPort] = {}
-        self._lock = threading.Lock()
+        self.ports = PortPool(
+            self.config,
+            self.environment,
+            view=lambda port: port.using(ledger=self.ledger, cache=cache() if cache else None, terms=terms),
+        )
 
     def alias(self, name: str | None) -> str:
         if name is not None and name not in self.aliases:
@@ -77,13 +82,7 @@ class Exposed:
     def port(self, name: str | None = None, request: Request | None = None) -> DecisionPort:
         """The operator's fit applies on the default alias, to a request that asks one of its questions."""
         alias = self.alias(name)
-        with self._lock:
-            if alias not in self._ports:
-                port = DecisionPort.of(alias, self.config, self.environment)
-                self._ports[alias] = port.using(
-                    ledger=self.ledger, cache=self._cache() if self._cache else None
-                )
-        port = self._ports[alias]
+        port = self.ports.port(alias)
         fitted = self._fit and request and alias == self.default and self._fit.of_questions(request)
         return port.using(calibration=self._fit) if fitted else port
 
@@ -92,33 +91,20 @@ class Exposed:
         fit = self.port(name, request).calibration
         return not fit or all(one.long for one in fit.of_questions(request).values())
 
-    def submit(self, port: DecisionPort, request: Request) -> Future[Decision]:
-        """Under the operator's scope, and waiting its turn off the clock: the caller sets the deadline."""
-        if (request.scope, request.claim_scope) != (self.scope, None):  # A new one copies the state.
-            request = structs.replace(request, scope=self.scope, claim_scope=None)
-        return port.submit(request, patient=True)
+    async def decide(self, name: str | None, request: Request, **view: Any) -> Decision:
+        """Under the operator's scope, and waiting its turn off the clock: the caller sets the deadline.
 
-    async def verify(self, name: str | None, request: Request, sources: Sources) -> Decision:
-        """The same for the request's claim. A fit for short sources is left out, and a note says so."""
-        [(key, relation)] = request.questions.items()
-        assert isinstance(relation, Relation)
-        fit_holds = self.may_read_long(name, request)
-        decision = await self.port(name, request if fit_holds else None).averify(
-            relation.claim, sources, scope=self.scope, threshold=relation.threshold, timeout_ms=MAX_TIMEOUT_MS
-        )
-        if fit_holds:
+        `view` is passed to the port's `using`. For sources, a fit for short texts is left out, with a note.
+        """
+        if (request.scope, request.claim_scope) != (self.scope, None):  # A new request copies the state.
+            request = structs.replace(request, scope=self.scope, claim_scope=None)
+        unfitted = isinstance(request.state, Sources) and not self.may_read_long(name, request)
+        port = self.port(name, None if unfitted else request).using(**view)
+        decision = await asyncio.wrap_future(port.submit(request, queued=True))
+        if not unfitted:
             return decision
-        answer = decision.answers[key]
-        return structs.replace(
-            decision, answers={key: structs.replace(answer, notes=(*answer.notes, UNFITTED))}
-        )
+        noted = {key: structs.replace(a, notes=(*a.notes, UNFITTED)) for key, a in decision.answers.items()}
+        return structs.replace(decision, answers=noted)
 
     def close(self) -> None:
-        for port in self._ports.values():
-            port.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+        self.ports.close()

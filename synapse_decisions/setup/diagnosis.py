@@ -23,31 +23,31 @@ Status = Literal["ok", "warning", "error"]
 Outcome = tuple[str, Status, str]
 
 
-class Finding(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     provider: str
     check: str
     status: Status
     detail: str
 
 
-def diagnose(environment: Environment, only: str | None = None) -> Iterator[Finding]:
+def diagnose(environment: Environment, only: str | None = None) -> Iterator[Diagnosis]:
     config = load_config(environment)
     path = environment.config_path
     source = f"{path} is private and valid" if path else "none is named, so the built-in aliases apply"
-    yield Finding("", "provider file", "ok", f"{source}; the default alias is {config.default_alias}")
+    yield Diagnosis("", "provider file", "ok", f"{source}; the default alias is {config.default_alias}")
     for alias in [only] if only else config.providers:
         entry = config.entry(alias)
         try:
             if isinstance(entry, LocalEntry | BuiltinEntry):
-                yield from (Finding(alias, *outcome) for outcome in _local(alias, entry, environment))
+                yield from (Diagnosis(alias, *outcome) for outcome in _local(alias, entry, environment))
             elif isinstance(entry, HostedEntry):
                 yield from (
-                    Finding(alias, *outcome) for outcome in _hosted(alias, entry, config, environment)
+                    Diagnosis(alias, *outcome) for outcome in _hosted(alias, entry, config, environment)
                 )
             elif isinstance(entry, CascadeEntry):
-                yield Finding(alias, "steps", "ok", ", then ".join(entry.steps))
+                yield Diagnosis(alias, "steps", "ok", ", then ".join(entry.steps))
         except SynapseError as error:
-            yield Finding(alias, "provider", "error", str(error))
+            yield Diagnosis(alias, "provider", "error", str(error))
 
 
 def _local(alias: str, entry: LocalEntry | BuiltinEntry, environment: Environment) -> Iterator[Outcome]:
@@ -86,7 +86,7 @@ def _model(alias: str, ref: ModelRef) -> Outcome:
 def _hosted(alias: str, entry: HostedEntry, config: Config, environment: Environment) -> Iterator[Outcome]:
     sample = Request.classify("A source.", "A claim.", scope=next(iter(entry.egress_scopes), None))
     try:
-        [plan] = build_route(alias, config, environment).plan(sample.checked())
+        [plan] = [one.plan(sample.checked()) for one in build_route(alias, config, environment).providers]
     except ConsentError as refusal:
         yield "consent", "warning", str(refusal)
         return

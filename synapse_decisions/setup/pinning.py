@@ -19,7 +19,7 @@ from synapse_decisions.setup.pulling import alone, load_models
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class PinChange:
     place: str
     old: object
     new: str
@@ -37,7 +37,7 @@ def init_config(
     """Write a fully pinned file, once its models have loaded. `models` is keyed by role."""
     check_location(path, environment)
     if path.exists() and not force:
-        raise ConfigError(f"{path} already exists. Re-pin it with `config pin`, or replace it with --force.")
+        raise ConfigError(f"{path} already exists.", "config_exists")
     for ref in models.values():
         if not ref.folder.exists():
             load_models(alone(ref, environment), [ref])
@@ -63,13 +63,13 @@ def init_config(
     _write(path, document)
 
 
-def pin_config(path: Path, environment: Environment, *, write: bool) -> list[Change]:
+def pin_config(path: Path, environment: Environment, *, write: bool) -> list[PinChange]:
     """Bring every hash up to date, placeholders included. A damaged model is never pinned."""
     document = read_document(path, environment)
     changes = []
     for place, holder, key, sha256 in list(_current_hashes(document)):
         if holder.get(key) != sha256:
-            changes.append(Change(f"{place}.{key}", holder.get(key), sha256))
+            changes.append(PinChange(f"{place}.{key}", holder.get(key), sha256))
             holder[key] = sha256
     parse_config(document, str(path))
     if changes and write:

@@ -13,7 +13,7 @@ from synapse_decisions.models.checkpoint import read_checkpoint
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.manifest import read_manifest
 from synapse_decisions.providers.base import CallFailed
-from synapse_decisions.providers.local.supervisor import Model, Supervisor
+from synapse_decisions.providers.local.supervisor import LoadedModel, Supervisor
 
 
 def find_model(name: str, home: Home) -> ModelRef:
@@ -35,12 +35,12 @@ def model_folders(name: str, environment: Environment) -> list[Path]:
     return folders
 
 
-def pull(name: str, environment: Environment) -> list[Model]:
+def pull(name: str, environment: Environment) -> list[LoadedModel]:
     """Download, compile and load everything that an alias can need, or one model."""
     return [model for s in _supervisors(name, environment) for model in load_models(s, s.roles.all())]
 
 
-def pull_model(name: str, environment: Environment) -> Model:
+def pull_model(name: str, environment: Environment) -> LoadedModel:
     """Prepare one model. For an alias, it is the evidence model."""
     for supervisor in _supervisors(name, environment):
         return load_models(supervisor, [supervisor.roles.evidence])[0]
@@ -65,10 +65,10 @@ def alone(ref: ModelRef, environment: Environment) -> Supervisor:
     return Supervisor(ref.folder.name, LocalSettings(), roles, environment)
 
 
-def load_models(supervisor: Supervisor, refs: Sequence[ModelRef]) -> list[Model]:
+def load_models(supervisor: Supervisor, refs: Sequence[ModelRef]) -> list[LoadedModel]:
     """Load models to prove that they work, and stop the worker again."""
 
-    async def load() -> list[Model]:
+    async def load() -> list[LoadedModel]:
         try:
             return [await supervisor.model(ref) for ref in refs]
         except CallFailed:

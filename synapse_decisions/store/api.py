@@ -6,9 +6,11 @@ from typing import Self
 
 from synapse_decisions.config.environment import Environment, read_secret
 from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.closing import Closing
+from synapse_decisions.models.home import Home
 from synapse_decisions.store.cache import StoreCache, clear_readings, count_readings
 from synapse_decisions.store.database import MEMORY, Database, now, parse_url
-from synapse_decisions.store.entries import Circumstances, Outcome
+from synapse_decisions.store.entries import LogContext, Outcome
 from synapse_decisions.store.history import History
 from synapse_decisions.store.log import append_outcome, append_unrecorded
 from synapse_decisions.store.privacy import Key
@@ -27,7 +29,7 @@ def sqlite_file(home: Path) -> Path | None:
     return Path(url.database).expanduser() if url.drivername == "sqlite" and url.database else None
 
 
-class Store:
+class Store(Closing):
     """Runs, the cache and the log. It is safe to share between threads."""
 
     def __init__(self, database: Database, key: Key) -> None:
@@ -45,6 +47,13 @@ class Store:
         return cls(Database(url, read_only=read_only), key)
 
     @classmethod
+    def open_or_in_memory(cls) -> Self:
+        """The owner's store, unless that would lie in a home that cannot be written to."""
+        home = Home(Environment.read().home)
+        usable = read_secret(STORE_VARIABLE) or home.make_writable(default_location(home.root).parent)
+        return cls.open() if usable else cls.in_memory()
+
+    @classmethod
     def in_memory(cls) -> Self:
         """A store that touches no file, and is gone when closed."""
         return cls(Database(parse_url(MEMORY)), Key())
@@ -58,9 +67,9 @@ class Store:
         rationale: str | None = None,
     ) -> None:
         """Append decisions to the log, without their text. One that is already there stays as it is."""
-        circumstances = Circumstances(origin=origin, execution=execution, parent=parent, rationale=rationale)
+        log_context = LogContext(origin=origin, execution=execution, parent=parent, rationale=rationale)
         with self.database.write() as connection:
-            append_unrecorded(connection, decisions, self.key, circumstances)
+            append_unrecorded(connection, decisions, self.key, log_context)
 
     def record_outcome(
         self,
@@ -98,9 +107,3 @@ class Store:
 
     def close(self) -> None:
         self.database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()

@@ -29,6 +29,8 @@ class StoreCache:
         that run's earlier attempts had paid for.
         """
         self._database, self._key = database, key
+        self.arguments = database.url, key, refresh, writer
+        """What another process needs to open the same cache."""
         self._buffered, self._refresh, self._writer = buffered, refresh, writer
         self._run = writer.partition("/")[0]
         self._buffer: dict[bytes, str] = {}

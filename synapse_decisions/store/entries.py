@@ -4,10 +4,9 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.answers import Decision, key_of
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import check_text
-from synapse_decisions.core.verdicts import key_of
 
 MAX_NAME, MAX_PROSE = 200, 4000
 
@@ -19,7 +18,7 @@ def check_label(text: str | None, what: str, limit: int = MAX_NAME) -> None:
             raise InputError(f"{what} may have up to {limit} characters, and no NUL. Shorten it.")
 
 
-class Circumstances(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class LogContext(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the caller says about a decision. None of it reaches a provider, or changes a choice."""
 
     origin: str = "python"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from synapse_decisions.core.verdicts import key_of
+from synapse_decisions.core.answers import key_of
 from synapse_decisions.store.entries import Entry, Outcome
 from synapse_decisions.store.history import Branch, Explanation
 
@@ -25,7 +25,7 @@ class Edge(Struct, frozen=True):
     kind: Literal["outcome", "then", "fork", "more"]
 
 
-class Graph(Struct, frozen=True, kw_only=True):
+class DecisionGraph(Struct, frozen=True, kw_only=True):
     schema: Literal["synapse.explanation/1"] = "synapse.explanation/1"
     root: str
     nodes: list[Node]
@@ -63,14 +63,14 @@ def describe_outcome(outcome: Outcome) -> str:
     return f"{about}{outcome.outcome}{actual}" + (f" ({outcome.note})" if outcome.note else "")
 
 
-def graph_of(explanation: Explanation) -> Graph:
-    graph = Graph(root=explanation.entry.id, nodes=[], edges=[])
+def graph_of(explanation: Explanation) -> DecisionGraph:
+    graph = DecisionGraph(root=explanation.entry.id, nodes=[], edges=[])
     _add_entry(graph, explanation.entry)
     _add_branch(graph, explanation.later, explanation.entry, forked=False)
     return graph
 
 
-def _add_entry(graph: Graph, entry: Entry) -> None:
+def _add_entry(graph: DecisionGraph, entry: Entry) -> None:
     where = f" in {entry.execution}" if entry.execution else ""
     graph.nodes.append(
         Node(entry.id, "decision", f"{entry.id[:8]}{where}: {describe_choice(entry)}", entry.flat())
@@ -80,7 +80,7 @@ def _add_entry(graph: Graph, entry: Entry) -> None:
         graph.edges.append(Edge(entry.id, graph.nodes[-1].id, "outcome"))
 
 
-def _add_branch(graph: Graph, branch: Branch, start: Entry, *, forked: bool) -> None:
+def _add_branch(graph: DecisionGraph, branch: Branch, start: Entry, *, forked: bool) -> None:
     previous = start
     for entry in branch.entries:
         _add_entry(graph, entry)

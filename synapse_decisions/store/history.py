@@ -35,14 +35,16 @@ class Explanation(Struct, frozen=True):
     later: Branch
 
 
-def find_id(connection: sa.Connection, column: sa.Column[str], typed: str, what: str, hint: str) -> str:
+def find_id(
+    connection: sa.Connection, column: sa.Column[str], typed: str, what: str, hint: str = "", code: str = ""
+) -> str:
     """The one hexadecimal id that starts with what was typed."""
     check_label(typed, f"The {what}'s id")
     start = typed.strip().lower()
     query = sa.select(column).where(column >= start, column < start + "g").order_by(column).limit(2)
     found = [found for found in connection.scalars(query) if found.startswith(start)]
     if not found:
-        raise InputError(f"There is no {what} {typed!r}. {hint}")
+        raise InputError(f"There is no {what} {typed!r}. {hint}".rstrip(), code)
     if len(found) > 1 and found[0] != start:
         raise InputError(f"More than one {what} starts with {typed!r}. Give more of the id.")
     return found[0]
@@ -55,8 +57,7 @@ class History:
     def get(self, decision_id: str) -> Entry:
         """One entry, by its id or the start of it."""
         with self._database.read() as connection:
-            hint = "A single call is recorded only with --record."
-            found = find_id(connection, decisions.c.id, decision_id, "recorded decision", hint)
+            found = find_id(connection, decisions.c.id, decision_id, "recorded decision", code="not_recorded")
         return self._select([decisions.c.id == found], 1)[0]
 
     def find(

@@ -8,29 +8,27 @@ from msgspec import structs
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.store.database import Database, insert_many, now
-from synapse_decisions.store.entries import MAX_PROSE, Circumstances, Entry, Outcome, check_label
+from synapse_decisions.store.entries import MAX_PROSE, Entry, LogContext, Outcome, check_label
 from synapse_decisions.store.history import NO_OUTCOME
 from synapse_decisions.store.privacy import Key, decision_without_text
 from synapse_decisions.store.schema import decisions, outcomes
 
 
-def append_decisions(
-    connection: sa.Connection, sealed: Sequence[Decision], circumstances: Circumstances
-) -> None:
-    shared = structs.asdict(circumstances) | {"recorded_at": now()}
+def append_decisions(connection: sa.Connection, sealed: Sequence[Decision], log_context: LogContext) -> None:
+    shared = structs.asdict(log_context) | {"recorded_at": now()}
     rows = [shared | {"id": each.id, "decision": decision_without_text(each).to_json()} for each in sealed]
     if rows:
         insert_many(connection, decisions.insert(), rows)
 
 
 def append_unrecorded(
-    connection: sa.Connection, given: Sequence[Decision], key: Key, circumstances: Circumstances
+    connection: sa.Connection, given: Sequence[Decision], key: Key, log_context: LogContext
 ) -> None:
     """Seal and append those that the log lacks."""
     by_id = {decision.id: decision for decision in given}
     known = set(connection.scalars(sa.select(decisions.c.id).where(decisions.c.id.in_(by_id))))
     append_decisions(
-        connection, [key.seal(one) for one in by_id.values() if one.id not in known], circumstances
+        connection, [key.seal(one) for one in by_id.values() if one.id not in known], log_context
     )
 
 

@@ -15,7 +15,7 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import check_text
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.database import as_json, now
-from synapse_decisions.store.entries import MAX_PROSE, Circumstances, check_label
+from synapse_decisions.store.entries import MAX_PROSE, LogContext, check_label
 from synapse_decisions.store.history import find_id
 from synapse_decisions.store.log import append_unrecorded
 from synapse_decisions.store.schema import outcomes, reviews
@@ -92,8 +92,8 @@ class Reviews:
         expiry = datetime.now(UTC) + timedelta(seconds=expires_s) if expires_s else None
         with self._turn() as connection:
             if connection.scalar(sa.select(reviews.c.id).where(reviews.c.id == name)) is None:
-                circumstances = Circumstances(origin="rulesets", execution=case.invocation)
-                append_unrecorded(connection, decisions, self._key, circumstances)
+                log_context = LogContext(origin="rulesets", execution=case.invocation)
+                append_unrecorded(connection, decisions, self._key, log_context)
                 row = {
                     "id": name,
                     "status": "pending",
@@ -219,7 +219,7 @@ def _review(row: sa.Row[Any]) -> Review:
 
 
 def _get(connection: sa.Connection, typed: str) -> Review:
-    name = find_id(connection, reviews.c.id, typed, "review item", "See `review list --status all`.")
+    name = find_id(connection, reviews.c.id, typed, "review item", "`review list` shows them.")
     return _review(connection.execute(sa.select(reviews).where(reviews.c.id == name)).one())
 
 

@@ -11,9 +11,9 @@ from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import StoreError
-from synapse_decisions.core.ledger import Spend
+from synapse_decisions.core.ledger import Ledger, Spend
 from synapse_decisions.store.database import Database, as_json, insert_many, now
-from synapse_decisions.store.entries import Circumstances
+from synapse_decisions.store.entries import LogContext
 from synapse_decisions.store.history import decode_decision, find_id
 from synapse_decisions.store.log import append_decisions
 from synapse_decisions.store.run_records import Status, StoredRow, StoredRun
@@ -140,11 +140,16 @@ class Attempt:
                 )
             yield connection
 
-    def save_spent(self, spent: Spend) -> None:
-        with self._write(spent=as_json(spent)):
-            pass
+    @contextmanager
+    def saving(self, ledger: Ledger) -> Iterator[None]:
+        """The storage of the run's ledger."""
+        before = ledger.spent
+        yield
+        if ledger.spent != before:
+            with self._write(spent=as_json(ledger.spent)):
+                pass
 
-    def save_rows(self, rows: Sequence[StoredRow], circumstances: Circumstances, seconds: float) -> None:
+    def save_rows(self, rows: Sequence[StoredRow], log_context: LogContext, seconds: float) -> None:
         """The rows and their log entries, all or none. Decisions must be sealed."""
         values = [
             {
@@ -164,7 +169,7 @@ class Attempt:
         ]
         made = [row.decision for row in rows if row.decision is not None and not row.carried]
         with self._write(seconds=self.run.seconds + seconds) as connection:
-            append_decisions(connection, made, circumstances)
+            append_decisions(connection, made, log_context)
             insert_many(connection, self._upsert, values)
 
     def finish(self, seconds: float, pace: object) -> None:

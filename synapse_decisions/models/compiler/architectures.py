@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synapse_decisions.models.checkpoint import Task
-from synapse_decisions.models.compiler.network import Head, Layer, Linear, Network, Norm
+from synapse_decisions.models.compiler.network import Layer, Linear, Network, Norm, OutputHead
 from synapse_decisions.models.compiler.tensors import Floats, Tensors
 
 Size = Annotated[int, msgspec.Meta(gt=0)]
@@ -189,14 +189,16 @@ class _Reader:
             position_queries=project("p2c", query, "pos_query_proj", scale),
         )
 
-    def _head(self) -> Head:
+    def _head(self) -> OutputHead:
         classes = len(self.config.id2label) if self.config.id2label else 2
         if self.deberta:
-            return Head(self._linear("pooler.dense"), "Gelu", self._linear("classifier", outputs=classes))
+            return OutputHead(
+                self._linear("pooler.dense"), "Gelu", self._linear("classifier", outputs=classes)
+            )
         if self.config.model_type == "bert":
-            return Head(
+            return OutputHead(
                 self._linear(f"{self.root}pooler.dense"), "Tanh", self._linear("classifier", outputs=classes)
             )
-        return Head(
+        return OutputHead(
             self._linear("classifier.dense"), "Tanh", self._linear("classifier.out_proj", outputs=classes)
         )

@@ -34,7 +34,7 @@ def write_float_graph(network: Network, folder: Path, *, tapped: bool = False) -
     return list(encoder.product_inputs)
 
 
-def write_int8_graph(network: Network, folder: Path, recipe: quantize.Recipe, samples: Samples) -> None:
+def write_int8_graph(network: Network, folder: Path, recipe: quantize.Quantization, samples: Samples) -> None:
     with (folder / WEIGHTS_FILE).open("wb") as weights:
         encoder = _Int8Encoder(Writer(weights), network, recipe, samples)
         encoder.save(folder, [encoder.result()])
@@ -134,7 +134,7 @@ class _Encoder:
 
 
 class _Int8Encoder(_Encoder):
-    def __init__(self, op: Writer, network: Network, recipe: quantize.Recipe, samples: Samples) -> None:
+    def __init__(self, op: Writer, network: Network, recipe: quantize.Quantization, samples: Samples) -> None:
         self._recipe = recipe
         self._samples = samples
         # A head's context is an average of its values, so levelling them levels it at no cost.

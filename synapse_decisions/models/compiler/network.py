@@ -53,7 +53,7 @@ class Layer(Struct, frozen=True):
     position_queries: Floats | None
 
 
-class Head(Struct, frozen=True):
+class OutputHead(Struct, frozen=True):
     pooler: Linear
     activation: Literal["Tanh", "Gelu"]
     classifier: Linear
@@ -71,4 +71,4 @@ class Network(Struct, frozen=True):
     # The bucket of each distance (query minus key), with distance 0 in the middle.
     buckets: NDArray[np.int64] | None
     # None for a sentence encoder.
-    head: Head | None
+    head: OutputHead | None

@@ -16,7 +16,7 @@ _ZERO = np.uint8(128)
 _NEURONS_AT_ONCE = 1536
 
 
-class Recipe(Struct, frozen=True):
+class Quantization(Struct, frozen=True):
     mixed_channels: int
     """Over how many channels an outlier is spread."""
     float_neurons: int
@@ -28,8 +28,8 @@ class Recipe(Struct, frozen=True):
 
 
 RECIPES = {
-    "int8": Recipe(mixed_channels=16, float_neurons=16, max_pair_sum=140, position_error=0.015),
-    "int8-mixed": Recipe(mixed_channels=64, float_neurons=128, max_pair_sum=127, position_error=0.003),
+    "int8": Quantization(mixed_channels=16, float_neurons=16, max_pair_sum=140, position_error=0.015),
+    "int8-mixed": Quantization(mixed_channels=64, float_neurons=128, max_pair_sum=127, position_error=0.003),
 }
 """Fastest first."""
 
@@ -37,7 +37,7 @@ RECIPES = {
 class Int8Rows:
     """A levelled input, quantised once for any number of products. `samples` are rows like its own."""
 
-    def __init__(self, op: Writer, x: str, samples: Floats, recipe: Recipe) -> None:
+    def __init__(self, op: Writer, x: str, samples: Floats, recipe: Quantization) -> None:
         self._op = op
         self._samples = samples
         self._recipe = recipe
@@ -60,7 +60,7 @@ class Int8Rows:
 
 
 def order_neurons(
-    up: Linear, down: Linear, hidden: Floats, recipe: Recipe
+    up: Linear, down: Linear, hidden: Floats, recipe: Quantization
 ) -> tuple[Linear, Linear, Floats, list[int]]:
     """Reorder a feed-forward block, which changes no result, and say where to cut it.
 
@@ -80,7 +80,7 @@ def order_neurons(
 
 
 def product_of_neurons(
-    op: Writer, blocks: list[str], linear: Linear, samples: Floats, cuts: list[int], recipe: Recipe
+    op: Writer, blocks: list[str], linear: Linear, samples: Floats, cuts: list[int], recipe: Quantization
 ) -> str:
     """`linear` of the neurons, in the blocks that `order_neurons` gave. Each block gets its own steps."""
     (loud, loud_weight, _), *others = zip(

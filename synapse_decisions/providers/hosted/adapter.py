@@ -14,7 +14,7 @@ Primitive: TypeAlias = Noul | Choice | Score
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 
 
-class Invalid(Exception):
+class InvalidReply(Exception):
     """A reply or an answer breaks the contract. The message quotes nothing from it."""
 
 
@@ -65,14 +65,14 @@ def shaped(value: object, to: type[T], what: str) -> T:
     try:
         return msgspec.convert(value, to)
     except msgspec.ValidationError:  # Its message can quote the reply.
-        raise Invalid(f"{what} lacks a field, or has one of the wrong type") from None
+        raise InvalidReply(f"{what} lacks a field, or has one of the wrong type") from None
 
 
 def unique(pairs: Iterable[tuple[str, T]], what: str) -> dict[str, T]:
     listed = list(pairs)
     mapping = dict(listed)
     if len(mapping) < len(listed):
-        raise Invalid(f"it repeats {what}")
+        raise InvalidReply(f"it repeats {what}")
     return mapping
 
 

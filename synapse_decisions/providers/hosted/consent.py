@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from synapse_decisions.config.schema import HostedEntry, JevEntry
 from synapse_decisions.core.errors import ConsentError
+from synapse_decisions.core.messages import Message
 from synapse_decisions.core.request import Request
 
 _MOVING = frozenset({"latest", "preview", "auto", "beta", "nightly", "current", "default", "stable"})
@@ -42,32 +43,33 @@ class Consent:
     def check(self, request: Request) -> None:
         """Raise `ConsentError`, naming every gate that is shut."""
         if refusals := [*self._standing, *self._request_refusals(request)]:
-            raise ConsentError(f"Nothing was sent to {self._alias!r}. {' '.join(refusals)}")
+            first, *others = refusals
+            cause = f"Nothing was sent to {self._alias!r}. {first.cause}"
+            raise ConsentError(cause, first.code, also=others, **first.params)
 
-    def _request_refusals(self, request: Request) -> Iterator[str]:
+    def _request_refusals(self, request: Request) -> Iterator[Message]:
         allowed = f"its egress_scopes ({', '.join(map(repr, self._scopes)) or 'none'})"
         if request.scope is None:
-            yield f"The text has no scope: pass --scope, with one of {allowed}."
+            yield Message("The text has no scope:", "no_scope", {"allowed": allowed})
         elif request.scope not in self._scopes:
-            yield f"The scope {request.scope!r} is not in {allowed}."
+            yield Message(f"The scope {request.scope!r} is not in {allowed}.")
         if request.claim_scope != request.scope and request.claim_scope not in self._scopes:
-            yield f"The claim's scope {request.claim_scope!r} is not in {allowed}."
-        if not isinstance(request.state, str) and not request.fields:
-            yield (
-                "Structured state needs a list of the fields that may leave: "
-                "pass --project, or `fields` in Python."
-            )
+            yield Message(f"The claim's scope {request.claim_scope!r} is not in {allowed}.")
+        if not isinstance(request.content, str) and not request.fields:
+            yield Message("Structured state needs a list of the fields that may leave.", "no_fields")
 
 
-def _entry_refusals(entry: HostedEntry, network_backends: bool, offline: bool) -> Iterator[str]:
+def _entry_refusals(entry: HostedEntry, network_backends: bool, offline: bool) -> Iterator[Message]:
     if offline:
-        yield "It is hosted, and this run is --offline."
+        yield Message("It is hosted, and offline mode is on.", "offline")
     if not network_backends:
-        yield 'Hosted providers are off until the provider file says "network_backends": true.'
+        yield Message('Hosted providers are off until the provider file says "network_backends": true.')
     if not is_pinned(entry):
-        yield (
+        yield Message(
             f"The model {entry.model!r} can change under you: set `model` to a pinned name, with its date or "
             "full version. If the vendor has no fuller name for that version, repeat it in `expected_model`."
         )
     if not entry.acknowledge_source_egress:
-        yield 'Its entry must say "acknowledge_source_egress": true before text and questions may leave.'
+        yield Message(
+            'Its entry must say "acknowledge_source_egress": true before text and questions may leave.'
+        )

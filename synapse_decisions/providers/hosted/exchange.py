@@ -13,14 +13,14 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import MAX_DIGITS, parse_json
 from synapse_decisions.providers.base import Reply
 from synapse_decisions.providers.hosted import rubric
-from synapse_decisions.providers.hosted.adapter import Adapter, Billed, Invalid, shaped
+from synapse_decisions.providers.hosted.adapter import Adapter, Billed, InvalidReply, shaped
 from synapse_decisions.providers.hosted.jev import Jev, OpenRouter
 from synapse_decisions.providers.hosted.llm import Llm
 from synapse_decisions.providers.hosted.openai import OpenAI
 from synapse_decisions.providers.hosted.validation import validate
+from synapse_decisions.text.tokens import estimate_tokens
 
 ADAPTERS: dict[str, Adapter] = {"jev": Jev(), "openrouter": OpenRouter(), "openai": OpenAI(), "llm": Llm()}
-BYTES_PER_TOKEN = 4
 OVERHEAD_TOKENS = 270
 """About what Jev bills for any request, beyond its text."""
 
@@ -36,7 +36,7 @@ class Exchange:
             name: rubric.as_primitive(question, gives_confidence=self._adapter.gives_confidence)
             for name, question in request.questions.items()
         }
-        self.body = self._adapter.body(entry.model, request.state, self._sent)
+        self.body = self._adapter.body(entry.model, request.content, self._sent)
         self.content = msgspec.json.encode(self.body)
 
     @property
@@ -52,23 +52,23 @@ class Exchange:
             self._check_model(reply.get("model"))
             answers = self._adapter.answers(reply, self._sent)
             if not answers.keys() <= self._sent.keys():
-                raise Invalid("it answers a question that was not asked")
+                raise InvalidReply("it answers a question that was not asked")
             readings = {name: self._reading(name, answers) for name in self._sent}
-        except Invalid as fault:
+        except InvalidReply as fault:
             readings = dict.fromkeys(self._sent, _rejected("reply", fault))
         return Reply(readings, self._usage(billed))
 
     def _reading(self, name: str, answers: Mapping[str, object]) -> Reading:
         try:
             if name not in answers:
-                raise Invalid("it is missing")
+                raise InvalidReply("it is missing")
             reading = validate(
                 self._adapter.stated(answers[name]),
                 self._sent[name],
                 needs_legend=self._adapter.needs_legend,
                 accept_bare=self._entry.accept_without_probabilities,
             )
-        except Invalid as fault:
+        except InvalidReply as fault:
             return _rejected("answer", fault)
         return rubric.as_asked(reading, self._request.questions[name], self._sent[name])
 
@@ -79,7 +79,7 @@ class Exchange:
         # A name is quoted only if it is another version of ours, so that a reply cannot echo anything else.
         stem = re.escape(expected.rstrip("0123456789.-"))
         related = isinstance(model, str) and re.fullmatch(stem + r"[\d.-]{0,24}", model)
-        raise Invalid(
+        raise InvalidReply(
             f"it came from {repr(model) if related else 'another model'}, not {expected!r}. "
             "If that is the model you mean, name it in the entry's expected_model"
         )
@@ -87,14 +87,14 @@ class Exchange:
     def _billed(self, reply: Mapping[str, Any]) -> Billed:
         try:
             return self._adapter.billed(reply.get("usage"))
-        except Invalid:
+        except InvalidReply:
             return Billed()
 
     def _usage(self, billed: Billed) -> Usage:
         """What was reported, with estimates for the rest."""
         read, written = billed.input_tokens, billed.output_tokens
         if read is None:
-            read = OVERHEAD_TOKENS + len(self.content) // BYTES_PER_TOKEN
+            read = OVERHEAD_TOKENS + estimate_tokens(self.content.decode())
         if written is None:
             written = self._adapter.output_allowance(self._sent)
         if billed.cost is not None and not billed.is_byok:
@@ -114,8 +114,8 @@ def _parse(content: bytes) -> dict[str, Any]:
         reply = parse_json(content, "it", parse_int=lambda digits: int(digits[:MAX_DIGITS]))
         return shaped(reply, dict[str, Any], "it")
     except InputError:  # Its message can quote the reply.
-        raise Invalid("it is not valid JSON") from None
+        raise InvalidReply("it is not valid JSON") from None
 
 
-def _rejected(what: str, fault: Invalid) -> Reading:
+def _rejected(what: str, fault: InvalidReply) -> Reading:
     return Reading(reason="provider_error", detail=f"The provider's {what} was rejected: {fault}.")

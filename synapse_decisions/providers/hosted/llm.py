@@ -12,7 +12,7 @@ from synapse_decisions.core.values import Content, parse_json
 from synapse_decisions.providers.hosted.adapter import (
     Billed,
     Count,
-    Invalid,
+    InvalidReply,
     Primitive,
     Stated,
     as_text,
@@ -94,13 +94,13 @@ class Llm:
         if message.refusal or completion.finish_reason == "content_filter":
             return dict.fromkeys(questions, Stated("refusal"))
         if completion.finish_reason != "stop" or message.tool_calls or message.function_call:
-            raise Invalid("the model stopped early, or called a tool")
+            raise InvalidReply("the model stopped early, or called a tool")
         try:
             picks = shaped(parse_json(message.content or "", "it"), dict[str, str], "the model's object")
         except InputError:
-            raise Invalid("the model did not write one valid JSON object") from None
+            raise InvalidReply("the model did not write one valid JSON object") from None
         if picks.keys() != questions.keys() or any(picks[n] not in q.keys for n, q in questions.items()):
-            raise Invalid("the model's object does not match the schema")
+            raise InvalidReply("the model's object does not match the schema")
         return {name: Stated(question.type, choice=picks[name]) for name, question in questions.items()}
 
     def stated(self, answer: object) -> Stated:

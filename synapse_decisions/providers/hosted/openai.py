@@ -10,7 +10,7 @@ from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, is_blank
 from synapse_decisions.providers.hosted.adapter import (
     Billed,
-    Invalid,
+    InvalidReply,
     Primitive,
     Stated,
     as_text,
@@ -71,7 +71,7 @@ class OpenAI:
     def stated(self, answer: object) -> Stated:
         given = shaped(answer, _Answer, "it")
         if given.type == "noul":
-            raise Invalid("it is of another type than the question")
+            raise InvalidReply("it is of another type than the question")
         weights = given.probabilities or []
         labels = {str(weight.value): weight.label for weight in weights if weight.label is not None}
         return Stated(

@@ -4,7 +4,7 @@ import math
 
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.questions import Choice, Noul, Score
-from synapse_decisions.providers.hosted.adapter import Invalid, Primitive, Stated, as_text
+from synapse_decisions.providers.hosted.adapter import InvalidReply, Primitive, Stated, as_text
 
 ROUNDING = 0.005 + 1e-9
 """How far rounding can move one number."""
@@ -13,15 +13,15 @@ SLACK = 0.02 + 1e-9
 
 
 def validate(stated: Stated, question: Primitive, *, needs_legend: bool, accept_bare: bool) -> Reading:
-    """The reading of an answer, with its numbers as reported, or `Invalid`."""
+    """The reading of an answer, with its numbers as reported, or `InvalidReply`."""
     if stated.type == "refusal":
         return Reading(reason="refused", detail="The provider declined to answer this question.")
     if stated.type != question.type:
-        raise Invalid("it is of another type than the question")
+        raise InvalidReply("it is of another type than the question")
     if any(p is not None and not 0 <= p <= 1 for p in (stated.noul, stated.confidence)):
-        raise Invalid("a probability or confidence is outside 0 to 1")
+        raise InvalidReply("a probability or confidence is outside 0 to 1")
     if stated.choice is not None and stated.choice not in question.keys:
-        raise Invalid("it names an option that was not offered")
+        raise InvalidReply("it names an option that was not offered")
     if isinstance(question, Score):
         _check_scale(stated, question, needs_legend and stated.probabilities is not None)
     if isinstance(question, Noul):
@@ -37,30 +37,30 @@ def validate(stated: Stated, question: Primitive, *, needs_legend: bool, accept_
 
 def _check_distribution(probabilities: dict[str, float], question: Primitive) -> None:
     if probabilities.keys() != set(question.keys):
-        raise Invalid("its probabilities are not keyed by exactly the options offered")
+        raise InvalidReply("its probabilities are not keyed by exactly the options offered")
     if not all(0 <= p <= 1 for p in probabilities.values()):
-        raise Invalid("a probability is outside 0 to 1")
+        raise InvalidReply("a probability is outside 0 to 1")
     total = math.fsum(probabilities.values())
     # Any number may have been rounded down, but a zero cannot have been rounded up.
     roundable = len(probabilities) if total < 1 else sum(p > 0 for p in probabilities.values())
     if total == 0 or abs(total - 1) > max(SLACK, ROUNDING * roundable):
-        raise Invalid(f"its probabilities sum to {total:.3f}")
+        raise InvalidReply(f"its probabilities sum to {total:.3f}")
 
 
 def _check_choice(stated: Stated, probabilities: dict[str, float]) -> None:
     if stated.choice is None or probabilities[stated.choice] < max(probabilities.values()) - 2 * ROUNDING:
-        raise Invalid("its choice is not its likeliest option")
+        raise InvalidReply("its choice is not its likeliest option")
 
 
 def _check_mean(stated: Stated, probabilities: dict[str, float]) -> None:
     mean = math.fsum(int(level) * p for level, p in probabilities.items())
     if stated.score is None or abs(stated.score - mean) > SLACK + ROUNDING * sum(map(int, probabilities)):
-        raise Invalid("its score is not the mean of its probabilities")
+        raise InvalidReply("its score is not the mean of its probabilities")
 
 
 def _check_scale(stated: Stated, question: Score, needs_legend: bool) -> None:
     if stated.score is not None and not -SLACK <= stated.score <= len(question.criteria) - 1 + SLACK:
-        raise Invalid("its score is off the scale")
+        raise InvalidReply("its score is off the scale")
     if stated.legend is None and not needs_legend:
         return
     legend = stated.legend or {}
@@ -68,14 +68,14 @@ def _check_scale(stated: Stated, question: Score, needs_legend: bool) -> None:
         legend[key] != level and legend[key] != as_text(level)
         for key, level in zip(question.keys, question.criteria, strict=True)
     ):
-        raise Invalid("its legend is not the levels that were sent")
+        raise InvalidReply("its legend is not the levels that were sent")
 
 
 def _bare(stated: Stated, question: Primitive, accept: bool) -> Reading:
     """An answer without probabilities. A score between two levels is not taken for either."""
     key, score = stated.choice, stated.score if isinstance(question, Score) else None
     if key is None and score is None:
-        raise Invalid("it holds no answer")
+        raise InvalidReply("it holds no answer")
     if score is not None:
         key = str(round(score)) if abs(score - round(score)) <= SLACK else None
     if accept and key is not None:

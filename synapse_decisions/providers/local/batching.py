@@ -25,7 +25,7 @@ class Lane:
 
 
 @dataclass(eq=False, slots=True)
-class Job:
+class QueuedCall:
     """The pairs of one call."""
 
     lane: Lane
@@ -33,7 +33,7 @@ class Job:
     done: asyncio.Future[None]
     outputs: dict[int, list[float]] = field(default_factory=dict)
     size: int = 0
-    waiting: list["Item"] = field(default_factory=list)
+    waiting: list["QueuedPair"] = field(default_factory=list)
     """Shortest first."""
     running_s: float = 0.0
     limit_s: float = float("inf")
@@ -41,8 +41,8 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Item:
-    job: Job
+class QueuedPair:
+    job: QueuedCall
     index: int
     pair: Pair
     tokens: int
@@ -52,19 +52,19 @@ class Queue:
     """Callers take turns, a batch each, and each one's jobs go in order."""
 
     def __init__(self) -> None:
-        self._jobs: dict[object, deque[Job]] = {}
+        self._jobs: dict[object, deque[QueuedCall]] = {}
 
-    def add(self, job: Job) -> None:
+    def add(self, job: QueuedCall) -> None:
         job.waiting.sort(key=lambda item: item.tokens)
         self._jobs.setdefault(job.caller, deque()).append(job)
 
-    def remove(self, job: Job) -> None:
+    def remove(self, job: QueuedCall) -> None:
         if job in (jobs := self._jobs.get(job.caller, deque())):
             jobs.remove(job)
             if not jobs:
                 del self._jobs[job.caller]
 
-    def take(self) -> list[Item]:
+    def take(self) -> list[QueuedPair]:
         """The next job's longest pair, with as many others of like length as the batch holds."""
         waiting = [job for jobs in self._jobs.values() for job in jobs]
         if not waiting:
@@ -74,7 +74,7 @@ class Queue:
         width = first.waiting[-1].tokens
         # Every row is padded to the longest, so the sum of the lengths would understate the cost.
         room = max(1, MAX_BATCH_TOKENS // width)
-        batch: list[Item] = []
+        batch: list[QueuedPair] = []
         for job in waiting:
             if job.lane == first.lane:
                 batch += _take_like(job, width, room - len(batch))
@@ -85,7 +85,7 @@ class Queue:
         return batch
 
 
-def _take_like(job: Job, width: int, room: int) -> list[Item]:
+def _take_like(job: QueuedCall, width: int, room: int) -> list[QueuedPair]:
     end = bisect_right(job.waiting, width, key=lambda item: item.tokens)
     start = bisect_left(job.waiting, width * (1 - MAX_PADDING), key=lambda item: item.tokens)
     start = max(start, end - room)

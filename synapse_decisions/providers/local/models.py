@@ -51,7 +51,7 @@ class Vectors:
             self._vectors.popitem(last=False)
 
 
-class Models:
+class ModelRunner:
     def __init__(
         self, supervisor: Supervisor, call: Call, rubric: str, vectors: Vectors, *, bulk: bool
     ) -> None:

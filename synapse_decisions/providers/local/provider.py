@@ -14,11 +14,11 @@ from synapse_decisions.core.values import Content
 from synapse_decisions.models.home import Home
 from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.local import relation
-from synapse_decisions.providers.local.models import Models, TooLong, Vectors
+from synapse_decisions.providers.local.models import ModelRunner, TooLong, Vectors
 from synapse_decisions.providers.local.scheduler import Call, Scheduler
 from synapse_decisions.providers.local.supervisor import Supervisor
 from synapse_decisions.providers.local.typed.rubric import TYPED_RUBRIC, typed_rubric
-from synapse_decisions.providers.local.typed.state import Renderer, render
+from synapse_decisions.text.state import Renderer, render
 
 RELATION_RUBRIC = digest(relation.RUBRIC)
 
@@ -35,11 +35,14 @@ class LocalProvider:
 
     def plan(self, request: Request) -> Plan:
         renderer = Renderer()
-        pairs = sum(self._pairs(request.state, question, renderer) for question in request.questions.values())
+        pairs = sum(
+            self._pairs(request.content, question, renderer) for question in request.questions.values()
+        )
         if pairs > self._max_pairs:
             raise InputError(
                 f"This request needs {pairs:,} pairs, and {self.profile.alias!r} allows {self._max_pairs:,} "
-                "a call. Ask fewer questions at once, or raise the provider's max_pairs."
+                "a call.",
+                "too_many_pairs",
             )
         return Plan(provider=self.profile.alias, execution="local", estimate=Usage(calls=1), pairs=pairs)
 
@@ -50,7 +53,7 @@ class LocalProvider:
         from synapse_decisions.providers.local.typed.scoring import most_pairs
         from synapse_decisions.providers.local.typed.wording import prepare
 
-        return most_pairs(prepare(state, question, renderer).trial, self._supervisor.roles)
+        return most_pairs(prepare(state, question, renderer).tested, self._supervisor.roles)
 
     def _rubric(self, question: Question) -> str:
         """A typed question's rubric also pins the other models that may take part."""
@@ -85,7 +88,7 @@ class LocalProvider:
         call = Call(self._scheduler, timeout_s, bulk=bulk)
         renderer = Renderer()
         tasks = [
-            asyncio.create_task(self._read(call, request.state, question, renderer, bulk=bulk))
+            asyncio.create_task(self._read(call, request.content, question, renderer, bulk=bulk))
             for question in request.questions.values()
         ]
         try:
@@ -100,7 +103,7 @@ class LocalProvider:
         self, call: Call, state: Content, question: Question, renderer: Renderer, *, bulk: bool
     ) -> Reading:
         rubric = RELATION_RUBRIC if isinstance(question, Relation) else TYPED_RUBRIC
-        models = Models(self._supervisor, call, rubric, self._vectors, bulk=bulk)
+        models = ModelRunner(self._supervisor, call, rubric, self._vectors, bulk=bulk)
         try:
             if isinstance(question, Relation):
                 return await relation.read_relation(models, renderer(state), question)
@@ -108,8 +111,7 @@ class LocalProvider:
 
             return await read_typed(models, state, question, renderer)
         except TooLong as error:
-            detail = f"{error} Nothing was cut: pass --long (long=True in Python) to read it in passages."
-            return Reading(reason="input_too_long", detail=detail)
+            return Reading(reason="input_too_long", detail=str(error))
 
     async def embedder_sha256(self) -> str | None:
         ref = self._supervisor.roles.embedding
@@ -120,7 +122,7 @@ class LocalProvider:
         assert ref, "callers ask embedder_sha256 first"
         call = Call(self._scheduler, timeout_s, bulk=bulk)
         try:
-            models = Models(self._supervisor, call, "embedding", self._vectors, bulk=bulk)
+            models = ModelRunner(self._supervisor, call, "embedding", self._vectors, bulk=bulk)
             return await models.embed(ref, [render(state) for state in states])
         except TooLong as error:
             raise CallFailed("input_too_long", f"{error} Nothing was cut: pass a shorter text.") from None

@@ -3,7 +3,7 @@
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import softmax
 from synapse_decisions.core.questions import RELATIONS, Relation
-from synapse_decisions.providers.local.models import Models
+from synapse_decisions.providers.local.models import ModelRunner
 
 RUBRIC = {
     "name": "relation",
@@ -14,7 +14,7 @@ RUBRIC = {
 }
 
 
-async def read_relation(models: Models, source: str, question: Relation) -> Reading:
+async def read_relation(models: ModelRunner, source: str, question: Relation) -> Reading:
     [scored] = await models.score(models.roles.evidence, [(source, question.claim)])
     two_classes = "contradicts" not in scored.logits
     return Reading(

@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from synapse_decisions.providers.base import CALLER, CallFailed
-from synapse_decisions.providers.local.batching import Item, Job, Lane, Pair, Queue
+from synapse_decisions.providers.local.batching import Lane, Pair, Queue, QueuedCall, QueuedPair
 from synapse_decisions.providers.local.process import WorkerLost, WorkerProcess
-from synapse_decisions.providers.local.supervisor import Model, Supervisor
+from synapse_decisions.providers.local.supervisor import LoadedModel, Supervisor
 
 T = TypeVar("T")
 MAX_QUEUED_PAIRS = 2048
@@ -50,13 +50,14 @@ class Call:
         """The model's output for each pair, in order."""
         if not pairs:
             return []
-        job = Job(lane, CALLER.get(), asyncio.get_running_loop().create_future(), size=len(pairs))
+        job = QueuedCall(lane, CALLER.get(), asyncio.get_running_loop().create_future(), size=len(pairs))
         job.waiting = [
-            Item(job, i, pair, size.tokens) for i, (pair, size) in enumerate(zip(pairs, sizes, strict=True))
+            QueuedPair(job, i, pair, size.tokens)
+            for i, (pair, size) in enumerate(zip(pairs, sizes, strict=True))
         ]
         if job.caller is None:  # Any other caller has a deadline of its own.
             job.limit_s = self._timeout_s - self._running_s
-        await self._scheduler.admit(job, patient=self._bulk)
+        await self._scheduler.admit(job, waits=self._bulk)
         try:
             await self._within_deadline(job.done)
         finally:
@@ -81,7 +82,7 @@ class Scheduler:
         self._held = {False: 0, True: 0}  # By whether the pairs are bulk rows'.
         self._turnstile = asyncio.Lock()
         self._room = asyncio.Event()
-        self._retries: deque[Item] = deque()
+        self._retries: deque[QueuedPair] = deque()
         self._running: set[asyncio.Task[None]] = set()
         self._retrying = False
 
@@ -100,25 +101,25 @@ class Scheduler:
             raise _garbled(model.worker)
         return sizes
 
-    async def admit(self, job: Job, *, patient: bool) -> None:
-        """A patient caller other than bulk rows, such as a server, bounds its own work."""
+    async def admit(self, job: QueuedCall, *, waits: bool) -> None:
+        """Bulk rows wait for room. Any other caller that waits, such as a server, bounds its own work."""
         if job.caller is None:
             async with self._turnstile:  # First come, first served.
                 while not self._has_room(job):
                     self._room.clear()
                     await self._room.wait()
-        elif not (patient or self._has_room(job)):
+        elif not (waits or self._has_room(job)):
             raise CallFailed("overloaded", f"Over {MAX_QUEUED_PAIRS} pairs are waiting. Try again shortly.")
         self._held[job.caller is None] += job.size
         self._queue.add(job)
         asyncio.get_running_loop().call_soon(self._dispatch)  # Jobs that arrive together share a batch.
 
-    def release(self, job: Job) -> None:
+    def release(self, job: QueuedCall) -> None:
         self._queue.remove(job)
         self._held[job.caller is None] -= job.size
         self._room.set()
 
-    def _has_room(self, job: Job) -> bool:
+    def _has_room(self, job: QueuedCall) -> bool:
         held = self._held[job.caller is None]
         return not held or held + job.size <= MAX_QUEUED_PAIRS
 
@@ -141,7 +142,7 @@ class Scheduler:
         if not task.cancelled():
             self._dispatch()
 
-    async def _run_batch(self, batch: list[Item], *, retry: bool) -> None:
+    async def _run_batch(self, batch: list[QueuedPair], *, retry: bool) -> None:
         batch = [item for item in batch if not item.job.done.done()]
         if not batch:
             return
@@ -167,7 +168,7 @@ class Scheduler:
             elif len(job.outputs) == job.size:
                 _settle(job, None)
 
-    async def _outputs(self, model: Model, lane: Lane, batch: list[Item]) -> list[list[float]]:
+    async def _outputs(self, model: LoadedModel, lane: Lane, batch: list[QueuedPair]) -> list[list[float]]:
         rows = await self._exchange(
             model.worker, lane.op, lane, [item.pair for item in batch], list[list[float]]
         )
@@ -194,7 +195,7 @@ class Scheduler:
         return rows
 
 
-def _settle(job: Job, error: Exception | None) -> None:
+def _settle(job: QueuedCall, error: Exception | None) -> None:
     if job.done.done():
         return
     if error:

@@ -26,7 +26,7 @@ LOAD_LIMIT_S = 120
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Model:
+class LoadedModel:
     """A checked model, and the worker that holds it."""
 
     ref: ModelRef
@@ -48,11 +48,11 @@ class Supervisor:
         self.python_sha256: str | None = None
         self.clock = Clock()
         self._worker: WorkerProcess | None = None
-        self._loads: dict[ModelRef, asyncio.Task[Model]] = {}
+        self._loads: dict[ModelRef, asyncio.Task[LoadedModel]] = {}
         self._loading = asyncio.Lock()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
-    async def model(self, ref: ModelRef) -> Model:
+    async def model(self, ref: ModelRef) -> LoadedModel:
         """The model in a live worker. Callers share one load, which none of them can cancel."""
         load = self._loads.get(ref)
         if load is not None and load.done():
@@ -70,12 +70,12 @@ class Supervisor:
         if self._scratch:
             self._scratch.cleanup()
 
-    async def _load_alone(self, ref: ModelRef) -> Model:
+    async def _load_alone(self, ref: ModelRef) -> LoadedModel:
         with self.clock.paused():
             async with self._loading:
                 return await self._load(ref)
 
-    async def _load(self, ref: ModelRef) -> Model:
+    async def _load(self, ref: ModelRef) -> LoadedModel:
         await self._fetch(ref)
         manifest, _ = read_manifest(ref.folder, ref.manifest_sha256)
         worker = await self._live_worker()
@@ -108,7 +108,7 @@ class Supervisor:
             raise ModelError(
                 f"The worker cannot load {ref.folder}: {error.words}. Check the model's files."
             ) from None
-        return Model(ref, manifest, checkpoint, runtime, graph, graph_dir, worker)
+        return LoadedModel(ref, manifest, checkpoint, runtime, graph, graph_dir, worker)
 
     async def _fetch(self, ref: ModelRef) -> None:
         if ref.catalogue_name is None or ref.folder.exists():

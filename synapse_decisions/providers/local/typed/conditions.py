@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.providers.local.typed.hypotheses import Condition
 from synapse_decisions.providers.local.typed.statements import (
     Statement,
     is_condition,
     sentences,
     to_statement,
 )
-from synapse_decisions.providers.local.typed.trials import Condition
 
 _EMPTY = re.compile(
     r"\W*+(?:yes|no|true|false|otherwise|(?:(?:any|every)thing )?else|(?:all|any) other cases?|"

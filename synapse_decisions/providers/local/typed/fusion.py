@@ -2,9 +2,9 @@
 
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import softmax
+from synapse_decisions.providers.local.typed.hypotheses import Alternatives, Condition, HypothesisSet
 from synapse_decisions.providers.local.typed.scoring import Scores, log_sum_exp
 from synapse_decisions.providers.local.typed.statements import Statement
-from synapse_decisions.providers.local.typed.trials import Condition, Options, Trial
 
 YES_LEAN = 1.0
 """NLI models ask for more proof than a reader does."""
@@ -25,13 +25,13 @@ CLEAR_END = 4.0
 MAX_END_BONUS = 3.5
 
 
-def fuse(trial: Trial, scores: Scores) -> Reading:
-    if isinstance(trial, Condition):
-        probabilities, hypotheses, doubt = _condition(trial, scores)
+def fuse(tested: HypothesisSet, scores: Scores) -> Reading:
+    if isinstance(tested, Condition):
+        probabilities, hypotheses, doubt = _condition(tested, scores)
     else:
-        probabilities, doubt = (_levels(trial, scores), None) if trial.ordered else _choice(trial, scores)
-        tested = [option for option in trial.options if option.hypotheses[0] in scores.log_odds]
-        hypotheses = {option.key: " | ".join(option.hypotheses) for option in tested}
+        probabilities, doubt = (_levels(tested, scores), None) if tested.ordered else _choice(tested, scores)
+        scored = [option for option in tested.options if option.hypotheses[0] in scores.log_odds]
+        hypotheses = {option.key: " | ".join(option.hypotheses) for option in scored}
     detail = scores.unread or doubt
     return Reading(
         probabilities=probabilities,
@@ -42,52 +42,54 @@ def fuse(trial: Trial, scores: Scores) -> Reading:
     )
 
 
-def _condition(trial: Condition, scores: Scores) -> tuple[dict[str, float], dict[str, str], str | None]:
+def _condition(tested: Condition, scores: Scores) -> tuple[dict[str, float], dict[str, str], str | None]:
     def holds(text: str) -> float:
         first = scores.log_odds[text]
         if text in scores.confirmations:
             # Two readings that disagree make a doubt, never a no.
             return min(first + YES_LEAN, max(0, scores.confirmations[text] - CONFIRMATION_BAR))
-        return (first + scores.second_opinions.get(text, first)) / 2 + (0 if trial.claim_name else YES_LEAN)
+        return (first + scores.second_opinions.get(text, first)) / 2 + (0 if tested.claim_name else YES_LEAN)
 
     def signed(statement: Statement) -> float:
         return -holds(statement.text) if statement.reversed else holds(statement.text)
 
-    best = max(trial.supporting, key=signed)
-    odds = min(map(signed, (best, *trial.required)))
-    if trial.opposing:
-        against = max(map(signed, trial.opposing))
-        odds -= against if trial.rivals else log_sum_exp([0, against])
+    best = max(tested.supporting, key=signed)
+    odds = min(map(signed, (best, *tested.required)))
+    if tested.opposing:
+        against = max(map(signed, tested.opposing))
+        odds -= against if tested.rivals else log_sum_exp([0, against])
     silent = odds > 0 and best.denial and holds(best.denial) < 0
-    yes, no = trial.keys
+    yes, no = tested.keys
     shown: dict[str, list[str]] = {}
-    for statement in trial.statements:
-        says_no = statement.reversed != (statement in trial.opposing)
+    for statement in tested.statements:
+        says_no = statement.reversed != (statement in tested.opposing)
         shown.setdefault(no if says_no else yes, []).append(statement.text)
         if statement.denial:
             shown.setdefault(yes, []).append(statement.denial)
     return (
         softmax({yes: odds, no: 0}),
-        {yes: f"`{trial.claim_name}`"} if trial.claim_name else {k: " | ".join(v) for k, v in shown.items()},
-        trial.doubt or ("The text says neither that this is so nor that it is not." if silent else None),
+        {yes: f"`{tested.claim_name}`"}
+        if tested.claim_name
+        else {k: " | ".join(v) for k, v in shown.items()},
+        tested.doubt or ("The text says neither that this is so nor that it is not." if silent else None),
     )
 
 
-def _choice(trial: Options, scores: Scores) -> tuple[dict[str, float], str | None]:
+def _choice(tested: Alternatives, scores: Scores) -> tuple[dict[str, float], str | None]:
     entailed = {
         option.key: max(scores.log_odds[text] for text in option.hypotheses)
-        for option in trial.options
+        for option in tested.options
         if all(text in scores.log_odds for text in option.hypotheses)
     }
     floor = min(NOT_SHORTLISTED, *entailed.values())
-    weight = _similarity_weight(len(trial.options))
-    merits = {option.key: entailed.get(option.key, floor) for option in trial.options}
+    weight = _similarity_weight(len(tested.options))
+    merits = {option.key: entailed.get(option.key, floor) for option in tested.options}
     for key, similarity in scores.similarities.items():
         merits[key] += weight * (similarity - NEUTRAL_SIMILARITY)
     bar = NOTHING_FITS if scores.similarities else NOTHING_IS_ENTAILED
     doubt = None
-    if trial.catch_all:
-        merits[trial.catch_all] = bar
+    if tested.catch_all:
+        merits[tested.catch_all] = bar
     elif max(merits.values()) < bar:
         doubt = 'No option fits the text. To get that as an answer, add an option named "other".'
     return softmax({key: merit / TEMPERATURE for key, merit in merits.items()}), doubt
@@ -98,13 +100,13 @@ def _similarity_weight(options: int) -> float:
     return least + (most - least) * min(1, max(0, (options - few) / (many - few)))
 
 
-def _levels(trial: Options, scores: Scores) -> dict[str, float]:
+def _levels(tested: Alternatives, scores: Scores) -> dict[str, float]:
     merits = {
         level.key: sum(scores.log_odds[text] for text in level.hypotheses) / len(level.hypotheses)
-        for level in trial.options
+        for level in tested.options
     }
     if len(merits) > 3:
         # "Very good" entails "good", so an end of the scale could otherwise never beat its neighbour.
-        for end in (trial.options[0].key, trial.options[-1].key):
+        for end in (tested.options[0].key, tested.options[-1].key):
             merits[end] += min(MAX_END_BONUS, max(0, merits[end] - CLEAR_END))
     return softmax({key: merit / TEMPERATURE for key, merit in merits.items()})

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.providers.local.typed.conditions import unread_notes
 from synapse_decisions.providers.local.typed.frames import Frame, to_frame
-from synapse_decisions.providers.local.typed.state import as_words
+from synapse_decisions.providers.local.typed.hypotheses import Alternatives, Option
 from synapse_decisions.providers.local.typed.statements import (
     sentences,
     tidy,
     to_statement,
     uncapitalised,
 )
-from synapse_decisions.providers.local.typed.trials import Option, Options
+from synapse_decisions.text.state import as_words
 
 # In order of preference, where a choice has several.
 _CATCH_ALLS = [
@@ -46,7 +46,7 @@ def yes_and_no(instructions: str, described: Mapping[str, str], *, ordered: bool
     return (yes[0], no[0]) if instructions and len(described) == 2 and yes and no else None
 
 
-def to_options(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Options:
+def to_options(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Alternatives:
     asked, notes = _question(instructions)
     frame = to_frame(asked)
     catch_all = _catch_all({key: text for key, text in described.items() if key not in own})
@@ -63,10 +63,10 @@ def to_options(instructions: str, described: Mapping[str, str], own: Mapping[str
             options.append(Option(key, (text,), statement.text))
         else:
             options.append(_option(frame, key, tidy(described[key])))
-    return Options(options=tuple(options), catch_all=catch_all, notes=notes)
+    return Alternatives(options=tuple(options), catch_all=catch_all, notes=notes)
 
 
-def to_levels(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Options:
+def to_levels(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Alternatives:
     asked, notes = _question(instructions)
     frame = to_frame(asked, ordered=True)
     levels = []
@@ -79,7 +79,7 @@ def to_levels(instructions: str, described: Mapping[str, str], own: Mapping[str,
         else:
             hypotheses = tuple(frame.fill(as_words(part)) for part in parts)
         levels.append(Option(key, hypotheses or (frame.graded(index / (len(described) - 1)),), name))
-    return Options(options=tuple(levels), ordered=True, notes=notes)
+    return Alternatives(options=tuple(levels), ordered=True, notes=notes)
 
 
 def _question(instructions: str) -> tuple[str, tuple[str, ...]]:

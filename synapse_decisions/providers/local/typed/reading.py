@@ -4,16 +4,16 @@ from msgspec import structs
 
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.values import Content
-from synapse_decisions.providers.local.models import Models
+from synapse_decisions.providers.local.models import ModelRunner
 from synapse_decisions.providers.local.typed.fusion import fuse
 from synapse_decisions.providers.local.typed.scoring import score
-from synapse_decisions.providers.local.typed.state import Renderer
 from synapse_decisions.providers.local.typed.wording import Typed, prepare
+from synapse_decisions.text.state import Renderer
 
 
 async def read_typed(
-    models: Models, state: Content, question: Typed, renderer: Renderer | None = None
+    models: ModelRunner, state: Content, question: Typed, renderer: Renderer | None = None
 ) -> Reading:
     prepared = prepare(state, question, renderer)
-    scores = await score(models, prepared.premise, prepared.trial)
-    return structs.replace(fuse(prepared.trial, scores), notes=prepared.notes)
+    scores = await score(models, prepared.premise, prepared.tested)
+    return structs.replace(fuse(prepared.tested, scores), notes=prepared.notes)

@@ -12,7 +12,7 @@ from synapse_decisions.core.projection import select
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, is_blank, texts_in
 from synapse_decisions.providers.local.typed import lexicon as lx
-from synapse_decisions.providers.local.typed.state import Renderer, as_words
+from synapse_decisions.text.state import Renderer, as_words
 
 MAX_NAME = 200
 NAME = re.compile(rf"`([^`\n]{{1,{MAX_NAME}}})`")

@@ -1,4 +1,4 @@
-"""A premise and a trial to raw scores. This is the only part that runs a model."""
+"""A premise and a tested to raw scores. This is the only part that runs a model."""
 
 import math
 import re
@@ -9,13 +9,13 @@ from operator import mul
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.home import ModelRef, Roles
-from synapse_decisions.providers.local.models import Models
+from synapse_decisions.providers.local.models import ModelRunner
+from synapse_decisions.providers.local.typed.hypotheses import Alternatives, Condition, HypothesisSet, Option
 from synapse_decisions.providers.local.typed.statements import Statement, uncapitalised
-from synapse_decisions.providers.local.typed.trials import Condition, Option, Options, Trial
 
 DOUBT = (-4.5, 2.5)
 """Between these log-odds, the evidence model is asked too. It is better at what a text only implies."""
-CREDULOUS = "mdeberta-v3-base-mnli-xnli"
+NEEDS_CONFIRMATION = "mdeberta-v3-base-mnli-xnli"
 """This model takes one complaint for any other, but less often when it is asked what the text says."""
 MIN_SHORTLIST, MAX_SHORTLIST = 4, 16
 SHORTLIST_GAP = 0.25
@@ -36,21 +36,21 @@ class Scores:
     unread: str | None = None
 
 
-def most_pairs(trial: Trial, roles: Roles) -> int:
+def most_pairs(tested: HypothesisSet, roles: Roles) -> int:
     """The most pairs that `score` can give to NLI models."""
-    if isinstance(trial, Condition):
-        again = _must_confirm(trial, roles)
-        return sum((1 + bool(s.denial)) * (1 + (again or _may_doubt(s, roles))) for s in trial.statements)
-    counts = sorted((len(option.hypotheses) for option in trial.options), reverse=True)
-    return sum(counts[:MAX_SHORTLIST] if _embedder(trial, roles) else counts)
+    if isinstance(tested, Condition):
+        again = _must_confirm(tested, roles)
+        return sum((1 + bool(s.denial)) * (1 + (again or _may_doubt(s, roles))) for s in tested.statements)
+    counts = sorted((len(option.hypotheses) for option in tested.options), reverse=True)
+    return sum(counts[:MAX_SHORTLIST] if _embedder(tested, roles) else counts)
 
 
-async def score(models: Models, premise: str, trial: Trial) -> Scores:
-    if isinstance(trial, Condition):
-        return await _score_condition(models, premise, trial)
-    options: Sequence[Option] = trial.options
+async def score(models: ModelRunner, premise: str, tested: HypothesisSet) -> Scores:
+    if isinstance(tested, Condition):
+        return await _score_condition(models, premise, tested)
+    options: Sequence[Option] = tested.options
     similarities: dict[str, float] = {}
-    if embedder := _embedder(trial, models.roles):
+    if embedder := _embedder(tested, models.roles):
         vectors = await models.embed_once(embedder, [option.gist for option in options])
         [state] = await models.embed(embedder, [premise])
         similarities = {o.key: sum(map(mul, state, v)) for o, v in zip(options, vectors, strict=True)}
@@ -68,7 +68,7 @@ def _shortlist(options: Sequence[Option], similarities: dict[str, float]) -> Seq
     return ranked[: max(MIN_SHORTLIST, close)]
 
 
-async def _score_condition(models: Models, premise: str, condition: Condition) -> Scores:
+async def _score_condition(models: ModelRunner, premise: str, condition: Condition) -> Scores:
     roles = models.roles
     statements = {text: s for s in condition.statements for text in (s.text, s.denial) if text}
     premises = {text: _attributed(premise, statement) for text, statement in statements.items()}
@@ -100,16 +100,16 @@ def _may_doubt(statement: Statement, roles: Roles) -> bool:
 
 
 def _must_confirm(condition: Condition, roles: Roles) -> bool:
-    credulous = roles.questions.manifest_sha256 == catalogue()[CREDULOUS].manifest.sha256
+    credulous = roles.questions.manifest_sha256 == catalogue()[NEEDS_CONFIRMATION].manifest.sha256
     return credulous and not (condition.claim_name or condition.rivals)
 
 
-def _embedder(trial: Options, roles: Roles) -> ModelRef | None:
-    return None if trial.ordered else roles.embedding
+def _embedder(tested: Alternatives, roles: Roles) -> ModelRef | None:
+    return None if tested.ordered else roles.embedding
 
 
 async def _entailment(
-    models: Models, ref: ModelRef, premises: dict[str, str]
+    models: ModelRunner, ref: ModelRef, premises: dict[str, str]
 ) -> tuple[dict[str, float], str | None]:
     rows = await models.score(ref, [(premise, hypothesis) for hypothesis, premise in premises.items()])
     log_odds = {}

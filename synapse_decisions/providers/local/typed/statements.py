@@ -19,7 +19,7 @@ from synapse_decisions.providers.local.typed.languages import (
     in_statement_order,
     question_language,
 )
-from synapse_decisions.providers.local.typed.state import as_words
+from synapse_decisions.text.state import as_words
 
 MAX_PARSED = 2000
 """Wording with more characters is tested as it stands: it is hardly one clause."""

@@ -1,4 +1,4 @@
-"""From a question and a state to a premise and a trial."""
+"""From a question and a state to a premise and a tested."""
 
 import re
 from collections import Counter
@@ -14,6 +14,7 @@ from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, is_blank
 from synapse_decisions.providers.local.typed.conditions import to_condition
+from synapse_decisions.providers.local.typed.hypotheses import Condition, HypothesisSet
 from synapse_decisions.providers.local.typed.options import to_levels, to_options, yes_and_no
 from synapse_decisions.providers.local.typed.references import (
     claim_and_source,
@@ -21,9 +22,8 @@ from synapse_decisions.providers.local.typed.references import (
     mentions_in,
     substitute,
 )
-from synapse_decisions.providers.local.typed.state import Renderer, render
 from synapse_decisions.providers.local.typed.statements import Statement
-from synapse_decisions.providers.local.typed.trials import Condition, Trial
+from synapse_decisions.text.state import Renderer, render
 
 Typed: TypeAlias = Noul | Choice | Score
 _MAIN_FIELDS = (
@@ -36,13 +36,13 @@ MAX_GROWTH = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Prepared:
+class WordedQuestion:
     premise: str
-    trial: Trial
+    tested: HypothesisSet
     notes: tuple[str, ...]
 
 
-def prepare(state: Content, question: Typed, renderer: Renderer | None = None) -> Prepared:
+def prepare(state: Content, question: Typed, renderer: Renderer | None = None) -> WordedQuestion:
     """The wording is worked out once for each question, however many states it is asked of."""
     asked = canonical_json(question.as_asked())
     renderer, mentions = renderer or Renderer(), Counter[str]()
@@ -51,20 +51,20 @@ def prepare(state: Content, question: Typed, renderer: Renderer | None = None) -
             return checked
         mentions = mentions_in(question)
     part = focus(state, question.instructions, mentions, renderer, MAX_TEXT_BYTES + MAX_GROWTH * len(asked))
-    trial = (_remembered if len(asked) <= MAX_REMEMBERED_BYTES else _trial)(asked, part.names)
-    return Prepared(part.premise, trial, part.notes + trial.notes)
+    tested = (_remembered if len(asked) <= MAX_REMEMBERED_BYTES else _trial)(asked, part.names)
+    return WordedQuestion(part.premise, tested, part.notes + tested.notes)
 
 
-def _claim_check(state: Content, question: Noul, renderer: Renderer) -> Prepared | None:
+def _claim_check(state: Content, question: Noul, renderer: Renderer) -> WordedQuestion | None:
     wording = None if question.hypotheses else question.instructions
     if not isinstance(wording, str) or not (found := claim_and_source(state, wording, renderer)):
         return None
     name, claim, source = found
     notes = () if is_blank(question.criteria) else ("The local model did not read the criteria.",)
-    return Prepared(source, Condition(supporting=(Statement(claim),), claim_name=name), notes)
+    return WordedQuestion(source, Condition(supporting=(Statement(claim),), claim_name=name), notes)
 
 
-def _trial(asked: bytes, names: tuple[tuple[str, str], ...]) -> Trial:
+def _trial(asked: bytes, names: tuple[tuple[str, str], ...]) -> HypothesisSet:
     question, words = msgspec.json.decode(asked), dict(names)
     used = {re.split(r"[.\[]", name)[0] for name in words} | set(words)
     main, unread = _main_text(question.get("instructions"), used)
@@ -76,19 +76,19 @@ def _trial(asked: bytes, names: tuple[tuple[str, str], ...]) -> Trial:
         main, rest = _main_text(value, set())
         described[str(key)] = substitute(main, words)
         unread += rest
-    trial: Trial
+    tested: HypothesisSet
     if question["type"] == "noul":
-        trial = to_condition(instructions, described, own)
+        tested = to_condition(instructions, described, own)
     elif keys := yes_and_no(instructions, described, ordered=question["type"] == "score"):
         sides = dict(zip(keys, ("true", "false"), strict=True))
         described, own = ({sides[key]: text for key, text in texts.items()} for texts in (described, own))
-        trial = replace(to_condition(instructions, described, own), keys=keys)
+        tested = replace(to_condition(instructions, described, own), keys=keys)
     else:
-        trial = (to_options if question["type"] == "choice" else to_levels)(instructions, described, own)
+        tested = (to_options if question["type"] == "choice" else to_levels)(instructions, described, own)
     if unread:
         fields = ", ".join(f"`{name}`" for name in sorted(set(unread)))
-        trial = replace(trial, notes=(*trial.notes, f"The local model did not read {fields}."))
-    return trial
+        tested = replace(tested, notes=(*tested.notes, f"The local model did not read {fields}."))
+    return tested
 
 
 _remembered = lru_cache(maxsize=512)(_trial)

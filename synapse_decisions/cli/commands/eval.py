@@ -1,0 +1,159 @@
+"""`eval`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from synapse_decisions.cli.labelled import LabelledOptions, labelled_options
+from synapse_decisions.cli.main import StrictCommand
+from synapse_decisions.cli.options import (
+    FILE,
+    NOT_JUDGED,
+    calibration_option,
+    json_option,
+    offline_option,
+    scope_option,
+    workspace_option,
+)
+from synapse_decisions.cli.running import open_layer, run_options
+from synapse_decisions.cli.terms import TERMS
+from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line
+from synapse_decisions.config.files import atomic_write
+from synapse_decisions.evaluation import tables
+from synapse_decisions.evaluation.api import evaluate
+from synapse_decisions.evaluation.metrics import Figure
+from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report
+from synapse_decisions.port.api import DecisionPort
+
+
+@click.command("eval", cls=StrictCommand)
+@click.argument("file", type=FILE)
+@click.option("--provider", "providers", multiple=True, metavar="ALIAS", help="Who answers. Repeatable.")
+@click.option("--decisions", multiple=True, type=FILE, help="Score saved JSONL, with no model. Repeatable.")
+@labelled_options
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Report candidate recall here. Rows then hold a claim, a file and quotes from it.",
+)
+@click.option("--held-out", is_flag=True, help="Score only the held-out families.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Score only the first N rows.")
+@click.option(
+    "--target",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=DEFAULT_TARGET,
+    show_default=True,
+    help="The accuracy among accepted answers to find a threshold for.",
+)
+@click.option(
+    "--save-decisions",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write ALIAS.jsonl here for each provider, for --decisions.",
+)
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report with plots.")
+@scope_option
+@click.option("--no-cache", is_flag=True, help="Ask again, and replace the cached answers.")
+@run_options
+@calibration_option
+@offline_option
+@workspace_option
+@json_option
+def command(
+    *,
+    file: Path,
+    providers: tuple[str, ...],
+    decisions: tuple[Path, ...],
+    labelled: LabelledOptions,
+    calibration: Path | None,
+    folder: Path | None,
+    held_out: bool,
+    limit: int | None,
+    target: float,
+    save_decisions: Path | None,
+    html: Path | None,
+    scope: str | None,
+    offline: bool,
+    workspace: Path | None,
+    as_json: bool,
+    **running: Any,
+) -> int:
+    """Score providers side by side on a labelled CSV, TSV, JSONL or xlsx file.
+
+    A row holds a source, a claim and a label; or, with questions, a state and a label.
+    """
+    if folder:
+        from synapse_decisions.cli.views.evidence import echo_recall
+        from synapse_decisions.evaluation.recall import candidate_recall
+
+        if decisions or held_out or limit or save_decisions or html or labelled.context or labelled.template:
+            raise click.UsageError("--folder scores the search alone, on every row. Give only --provider.")
+        for alias in providers or (None,):
+            with DecisionPort.open(alias, offline=offline, workspace=workspace) as port:
+                (echo_json if as_json else echo_recall)(candidate_recall(port, file, folder, scope=scope))
+        return 0
+    if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
+        raise click.BadParameter(
+            "Give a name that ends in .html, in a folder that exists.", param_hint="--html"
+        )
+    data = labelled.load(file, scope).subset(held_out=held_out, limit=limit)
+
+    def open_port(alias: str | None) -> DecisionPort:
+        return DecisionPort.open(alias, offline=offline, workspace=workspace).using(terms=TERMS)
+
+    with open_layer(origin="eval", **running) if providers or not decisions else nullcontext() as layer:
+        report = evaluate(
+            data,
+            providers,
+            decisions=decisions,
+            save=save_decisions,
+            target=target,
+            calibration=calibration,
+            open_port=open_port,
+            layer=layer,
+        )
+    if as_json:
+        echo_json(report)
+    else:
+        _echo_report(report)
+    if html:
+        from synapse_decisions.evaluation.html import render_html
+
+        with atomic_write(html) as page:
+            page.write(render_html(report).encode())
+    return 0 if report.judged else NOT_JUDGED
+
+
+def _echo_report(report: Report) -> None:
+    data = report.data
+    click.echo(
+        one_line(
+            f"{data.name}: {data.rows:,} rows in {data.families:,} families; {data.held_out_rows:,} rows "
+            "are held out. In brackets: 95% intervals, by family."
+        )
+    )
+    _echo(tables.summary(report))
+    if data.training_rows and data.held_out_rows:
+        _echo(tables.summary(report, held_out=True))
+    for result in report.results:
+        if not result.baseline:
+            _echo(tables.confusion(report, result))
+    for table in (*tables.slices(report), tables.timing(report)):
+        _echo(table, intervals=False)
+    if lines := list(tables.thresholds(report)):
+        click.secho(
+            f"\nThresholds for {report.target * 100:g}% accepted accuracy, from training rows", bold=True
+        )
+        click.echo("\n".join(map(one_line, lines)))
+    for remark in tables.remarks(report):
+        click.secho(f"\n{one_line(remark)}", fg="yellow")
+
+
+def _echo(table: tables.Table, *, intervals: bool = True) -> None:
+    if table.rows:
+        click.secho(f"\n{one_line(table.title)}", bold=True)
+        echo_table(
+            table.headers,
+            ([c.text(interval=intervals) if isinstance(c, Figure) else c for c in row] for row in table.rows),
+        )

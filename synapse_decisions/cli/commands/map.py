@@ -1,0 +1,172 @@
+"""`map`."""
+
+import dataclasses
+import gc
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec import structs
+
+from synapse_decisions.cli.main import StrictCommand
+from synapse_decisions.cli.options import (
+    FILE,
+    NOT_JUDGED,
+    Deciding,
+    deciding_options,
+    long_option,
+    read_context,
+    state_options,
+    threshold_option,
+)
+from synapse_decisions.cli.policy import PolicyOptions, echo_warnings, policy_options
+from synapse_decisions.cli.recording import log_options
+from synapse_decisions.cli.running import run_options, watching
+from synapse_decisions.cli.views import runs as run_view
+from synapse_decisions.inputs.questions import load_questions
+from synapse_decisions.runs.export import check_output
+from synapse_decisions.runs.job import Job
+from synapse_decisions.runs.setup import SELECTORS, RunOptions
+from synapse_decisions.runs.source import Input
+
+if TYPE_CHECKING:
+    from synapse_decisions.runs.api import Runs
+    from synapse_decisions.runs.engines import Engine
+
+
+def _names(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    return [name.strip() for text in given for name in text.split(",")] or None
+
+
+@click.command("map", cls=StrictCommand)
+@click.argument("file", required=False, type=FILE)
+@click.option(
+    "--output", "-o", type=click.Path(path_type=Path), help="Export the rows to a .jsonl or .csv file."
+)
+@click.option(
+    "--questions", "questions_file", type=FILE, help="A JSON or YAML file of questions for every row."
+)
+@click.option(
+    "--project", multiple=True, callback=_names, metavar="A,B", help="The fields that make up the state."
+)
+@state_options
+@click.option("--source-field", metavar="FIELD", help="Classify this field against --claim-field.")
+@click.option("--claim-field", metavar="FIELD", help="The field that holds the claim.")
+@click.option("--id-field", metavar="FIELD", help="The field to export as record_id. Default: id.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook, where several fit.")
+@click.option("--encoding", metavar="NAME", help="The file's text encoding. Default: utf-8.")
+@threshold_option
+@click.option(
+    "--claim-scope", metavar="ID", help="Where the claims or questions came from. Default: --scope."
+)
+@click.option(
+    "--sample", type=click.IntRange(1, 1000), metavar="N", help="Show the fields and N rows, and stop."
+)
+@click.option(
+    "--dry-run", is_flag=True, help="Show the pairs, time and dollars that it would take, and stop."
+)
+@click.option("--no-cache", is_flag=True, default=None, help="Ask again, and replace the cached answers.")
+@click.option(
+    "--keep-text", is_flag=True, default=None, help="Store the judged fields until the run is deleted."
+)
+@run_options
+@click.option("--from-run", metavar="RUN", help="Ask again about some rows of a run, and keep the rest.")
+@click.option(
+    "--only",
+    multiple=True,
+    callback=_names,
+    metavar="A,B",
+    help=f"With --from-run: {', '.join(SELECTORS)}. Default: abstained.",
+)
+@click.option(
+    "--engine",
+    type=click.Choice(["local", "ray"]),
+    default="local",
+    help="Where the workers run. Default: local.",
+)
+@click.option(
+    "--ray-address", metavar="HOST:PORT", help="A Ray cluster. Default: a private one on this machine."
+)
+@long_option
+@log_options
+@policy_options
+@deciding_options
+def command(
+    deciding: Deciding,
+    policy: PolicyOptions,
+    file: Path | None,
+    output: Path | None,
+    questions_file: Path | None,
+    context_file: Path | None,
+    sample: int | None,
+    dry_run: bool,
+    resume: str | None,
+    engine: str,
+    ray_address: str | None,
+    **given: Any,
+) -> int:
+    """Judge every row of a CSV, TSV, JSONL or xlsx FILE, and print a summary.
+
+    With --resume or --from-run, the file and the questions come from that run.
+    """
+    given["context"] = read_context(given["context"], context_file)
+    given["questions"] = questions_file and load_questions(questions_file)
+    job_fields = {name: value for name in Job.__struct_fields__ if (value := given.pop(name)) is not None}
+    options = RunOptions(scope=deciding.scope, **given)
+    earlier = resume or options.from_run
+    if file is None and (sample or not earlier):
+        raise click.UsageError("Give the FILE to judge.")
+    if file and sample:
+        return _sample(file, sample, job_fields, deciding.as_json)
+    if earlier:
+        with _open_runs() as runs:
+            basis = runs.get(earlier)
+        job_fields, file = structs.asdict(basis.job) | job_fields, file or basis.path
+        if resume and deciding.provider is None:
+            deciding = dataclasses.replace(deciding, provider=basis.setup.provider)
+    job = Job(**job_fields)
+    gc.set_threshold(50_000)  # Rows in flight outlive the usual 700 allocations, and get scanned in vain.
+    if output:
+        check_output(
+            output, file, basis.path if earlier else None, questions_file, context_file, policy.policy_file
+        )
+    source, stated = file and Input(file, job), policy.load(job.asked)
+    with deciding.open() as port:
+        if not (dry_run or earlier or ray_address) and engine == "local":
+            port.preload(job.asked)  # The store's libraries take about as long to import.
+        with _open_runs() as runs:
+            prepared = runs.prepare(port, source, job, options, policy=stated, resume=resume)
+            echo_warnings(prepared.warnings)
+            if dry_run:
+                run_view.echo_estimate(prepared.estimate(), as_json=deciding.as_json)
+                return 0
+            runner = prepared.start(_engine(engine, ray_address, deciding))
+            with watching(runner) as on_progress:
+                run = runner.execute(on_progress)
+            port.close()  # The export needs no model.
+            summary = run.summary(output)
+    run_view.echo_summary(summary, as_json=deciding.as_json)
+    return NOT_JUDGED if summary.unjudged else policy.status(v for v, n in summary.verdicts.items() if n)
+
+
+def _open_runs() -> "Runs":
+    from synapse_decisions.runs.api import Runs
+
+    return Runs.open()
+
+
+def _sample(file: Path, count: int, fields: dict[str, Any], as_json: bool) -> int:
+    from synapse_decisions.runs.api import Runs
+
+    reading = {name: fields[name] for name in ("sheet", "encoding") if name in fields}
+    job = Job(**fields) if fields.keys() & {"questions", "source_field", "claim_field"} else None
+    run_view.echo_sample(Runs.sample(file, count, job, **reading), as_json=as_json)
+    return 0
+
+
+def _engine(name: str, address: str | None, deciding: Deciding) -> "Engine | None":
+    if name == "local" and address is None:
+        return None
+    from synapse_decisions.runs.cluster import RayEngine
+
+    return RayEngine(deciding.open, address=address)

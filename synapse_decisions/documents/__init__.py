@@ -1,1 +1,0 @@
-"""Checking claims against files and folders."""

@@ -1,0 +1,1 @@
+"""Reading files and folders as sources."""

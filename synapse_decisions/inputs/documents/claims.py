@@ -1,0 +1,41 @@
+"""A file of many claims."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.values import check_text, is_blank
+from synapse_decisions.inputs.records import read_records
+from synapse_decisions.text.claims import statements
+
+TABLES = frozenset({".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx"})
+
+
+class Claim(NamedTuple):
+    text: str
+    line: int = 1
+    id: Any = None
+
+
+def load_claims(path: Path, read_text: Callable[[Path], str]) -> list[Claim]:
+    """A table's `claim` field, or else each line with text on it. One bad claim refuses the whole file."""
+    claims = []
+    if path.suffix.lower() in TABLES:
+        for record in read_records(path, ["claim"], optional=["id"]):
+            if record.error:
+                raise InputError(f"Line {record.line} of {path}: {record.error}")
+            claims.append(Claim(record.values.get("claim") or "", record.line, record.values.get("id")))
+    else:
+        lines = enumerate(re.split(r"\r\n?|\n", read_text(path)), 1)
+        claims = [Claim(line.strip(), number) for number, line in lines if not is_blank(line)]
+    if not claims:
+        raise InputError(f"{path} holds no claims. Write one on each line.")
+    for claim in claims:
+        try:
+            check_text(claim.text, "The claim")
+            statements(claim.text)
+        except InputError as error:
+            raise InputError(f"Line {claim.line} of {path}: {error}") from None
+    return claims

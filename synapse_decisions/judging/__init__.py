@@ -1,0 +1,1 @@
+"""From raw readings to answers: calibration, guards, acceptance and verdicts."""

@@ -1,0 +1,251 @@
+"""The pipeline's stages for sources of any length: each question is searched for, and read in passages."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from msgspec import structs
+
+from synapse_decisions.core.answers import Answer, Reading, Step, Usage
+from synapse_decisions.core.evidence import Coverage, Evidence, StageProgress
+from synapse_decisions.core.limits import MAX_LONG_MS, MAX_TEXT_BYTES
+from synapse_decisions.core.questions import Question, Relation
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Source, Sources
+from synapse_decisions.judging.claims import judge_claim, weakest
+from synapse_decisions.judging.judge import Criteria, abstaining, judge
+from synapse_decisions.judging.windows import judge_windows
+from synapse_decisions.port.fields import named_fields
+from synapse_decisions.port.options import Operation
+from synapse_decisions.port.pipeline import Pipeline
+from synapse_decisions.port.reader import Reader
+from synapse_decisions.providers.base import CallFailed, Plan, Provider
+from synapse_decisions.providers.registry import Route
+from synapse_decisions.retrieval.index import END, START
+from synapse_decisions.retrieval.indexer import Indexer, all_of
+from synapse_decisions.retrieval.passages import Passage, quotes, room_beside
+from synapse_decisions.retrieval.queries import MAX_PASSAGES, Search, queries_for
+from synapse_decisions.retrieval.search import Corpus
+from synapse_decisions.text.claims import ClaimSentence, statements
+from synapse_decisions.text.state import render
+
+USUAL_PASSAGES = 3
+"""For one sentence of a claim, in an estimate."""
+LEAST_ROOM = 20
+_INDEXERS: WeakKeyDictionary[Route, Indexer] = WeakKeyDictionary()
+
+
+def indexer_of(route: Route) -> Indexer:
+    return _INDEXERS.get(route) or _INDEXERS.setdefault(route, Indexer(route))
+
+
+class PassageStage:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._request, self._route = pipeline, pipeline.request, pipeline.route
+        self._indexer = indexer_of(self._route)
+        request = self._request
+        self.named = named_fields(request)
+        # Consent is checked before any work, on a state of the same kind, since a structured one needs more.
+        is_text = isinstance(request.state, str) or request.lists_sources
+        self._probe = structs.replace(request, state="any text" if is_text else {"any": "text"}, long=False)
+        self._corpora: dict[str, Corpus] = {}
+        """By question, once its text is indexed."""
+
+    @cached_property
+    def _sources(self) -> Sources:
+        state = self._request.state
+        if isinstance(state, list) and self._request.lists_sources:
+            return Sources.of({str(number): text for number, text in enumerate(state)})
+        return state if isinstance(state, Sources) else Sources([Source("source", render(state))])
+
+    @cached_property
+    def _sentences(self) -> dict[str, list[ClaimSentence]]:
+        questions = self._request.questions.items()
+        return {name: statements(q.claim) for name, q in questions if isinstance(q, Relation)}
+
+    def _sources_of(self, name: str) -> Sources:
+        return self.named[name].sources if name in self.named else self._sources
+
+    def _parts(self, name: str) -> list[Question]:
+        """What is searched for and judged by itself: a typed question, or each sentence of a claim."""
+        question = self._request.questions[name]
+        if isinstance(question, Relation):
+            return [structs.replace(question, claim=sentence.text) for sentence in self._sentences[name]]
+        return [question]
+
+    async def answer(self, names: Sequence[str], operation: Operation) -> dict[str, Answer]:
+        pipeline, answers = self._pipeline, dict[str, Answer]()
+        parts = {name: self._parts(name) for name in names}
+        first = next(pipeline.consenting(self._probe))
+        # Work that waits off the clock is bounded by its caller, or by its calls and the time of each.
+        limit_ms = self._request.timeout_ms or (None if operation.waits else MAX_LONG_MS)
+        spent_ms, started = pipeline.usage.latency_ms, time.monotonic()
+        try:
+            for name in names:  # Downloading, compiling and loading are off the clock.
+                await pipeline.criteria(first, name)
+            await self._indexer.load()
+            started = time.monotonic()
+            async with asyncio.timeout(limit_ms and limit_ms / 1000):
+                for name in names:
+                    answers[name] = await self._answer(name, parts[name])
+        except (TimeoutError, CallFailed) as error:
+            late = f"It took over {(limit_ms or 0) / 1000:g} s. Allow more time, or name fewer sources."
+            failure = error if isinstance(error, CallFailed) else CallFailed("timeout", late)
+            for name in (name for name in names if name not in answers):
+                answers[name] = self._with_coverage(pipeline.unjudged(first, name, failure), name, set())
+        if operation.caller:  # Passages are read side by side, so the sum of their times would overstate it.
+            elapsed_ms = spent_ms + (time.monotonic() - started) * 1000
+            pipeline.usage = structs.replace(pipeline.usage, latency_ms=elapsed_ms)
+        return answers
+
+    async def _answer(self, name: str, parts: Sequence[Question]) -> Answer:
+        corpus, on_progress = await self._corpus(name), self._pipeline.options.on_progress
+        read, done = set[int](), 0
+
+        async def answer_part(part: Question) -> Answer:
+            nonlocal done
+            async with corpus.turns:
+                on_progress(StageProgress("judging", done, len(parts)))
+                answer = await self._down_the_route(name, await self._search(name, part), read)
+            done += 1
+            return answer
+
+        answers = await all_of([answer_part(part) for part in parts])
+        answer = weakest(self._sentences.get(name, ()), answers, fitted=name in self._pipeline.fits)
+        return self._with_coverage(answer, name, read)
+
+    async def _corpus(self, name: str) -> Corpus:
+        if name not in self._corpora:
+            await self._indexer.load()
+            on_progress = self._pipeline.options.on_progress
+            self._corpora[name] = await self._indexer.corpus(self._sources_of(name), on_progress)
+        return self._corpora[name]
+
+    async def _search(self, name: str, part: Question) -> Search:
+        corpus = await self._corpus(name)
+        beside = " ".join(text[:MAX_TEXT_BYTES] for text in self._beside(name))
+        queries = [f"{text} {beside}" if beside else text for text in queries_for(part)]
+        return Search(part, corpus, corpus.search_any(queries, await self._indexer.vectors(queries)))
+
+    def _beside(self, name: str) -> Iterable[str]:
+        """The fields that are read whole beside each passage."""
+        return self.named[name].others.values() if name in self.named else ()
+
+    async def _down_the_route(self, name: str, search: Search, read: set[int]) -> Answer:
+        """A cascade moves on when the combined answer is in doubt, not when one passage is."""
+        pipeline = self._pipeline
+        for provider in pipeline.consenting(self._probe):
+            try:
+                criteria = await pipeline.criteria(provider, name)
+            except CallFailed as failure:
+                answer = pipeline.unjudged(provider, name, failure)
+            else:
+                readings, cached = await self._read(provider, name, search, criteria.step)
+                read.update(
+                    n for one, reading in readings.items() if not reading.failed for n in one.sentences
+                )
+                answer = pipeline.attributed(
+                    _judge(search, readings, criteria), name, criteria, cached=cached
+                )
+            if answer.reason not in self._route.escalate_on:
+                break
+        if answer.value == "insufficient" and self._sources_of(name).unread:
+            detail = (
+                "What was read does not settle it, and some files could not be read. Mend or exclude them."
+            )
+            return abstaining(answer, "invalid_input", detail)
+        return answer
+
+    async def _read(
+        self, provider: Provider, name: str, search: Search, step: Step
+    ) -> tuple[dict[Passage, Reading], bool]:
+        """Each passage's reading, and whether all were cached. If one overflows, shorter ones are chosen."""
+        pipeline, readings, cached = self._pipeline, dict[str, Reading](), True
+
+        async def read(passage: Passage) -> None:
+            nonlocal cached
+            # As bulk work, a passage's wait in the queue counts only against the whole request's deadline.
+            reader = Reader(self._route, pipeline.options, Operation(bulk=True), None)
+            found = await reader.read(provider, self._about(passage, name, search.question), {name: step})
+            readings[passage.text], cached = found[name], cached and bool(reader.cached)
+            pipeline.usage += reader.usage
+
+        room = self._room(name, search.question)
+        while True:
+            passages = search.passages(room, self._most_passages(provider))
+            await all_of([read(passage) for passage in passages if passage.text not in readings])
+            if room < LEAST_ROOM or all(readings[one.text].reason != "input_too_long" for one in passages):
+                return {passage: readings[passage.text] for passage in passages}, cached
+            room = room * 3 // 5
+
+    def _room(self, name: str, part: Question) -> int:
+        return room_beside(part.claim if isinstance(part, Relation) else " ".join(self._beside(name)))
+
+    def _most_passages(self, provider: Provider) -> int:
+        hosted = provider.profile.execution == "hosted"
+        return min(provider.profile.max_calls, self._route.max_calls) if hosted else MAX_PASSAGES
+
+    def _about(self, passage: Passage, name: str, part: Question) -> Request:
+        scopes = self._request.scope, self._request.claim_scope
+        if named := self.named.get(name):  # The caller's own projection has already chosen these fields.
+            return Request(named.around(passage.text), {name: part}, *scopes, self._request.fields)
+        return Request(passage.text, {name: part}, *scopes)
+
+    def _with_coverage(self, answer: Answer, name: str, sentences: set[int]) -> Answer:
+        sources, corpus = self._sources_of(name), self._corpora.get(name)
+        rows = corpus.table[list(sentences)] if corpus else None
+        read = 0 if rows is None else int((rows[:, END] - rows[:, START]).sum())
+        coverage = Coverage(
+            sources=len(sources.sources),
+            characters=sources.characters,
+            read=read,
+            only_searched=sources.characters - read if corpus else 0,
+            search="none" if corpus is None else "words_and_meaning" if corpus.has_vectors else "words",
+            unread=sources.unread,
+            skipped=sources.skipped,
+        )
+        return structs.replace(answer, coverage=coverage)
+
+    async def plan(self) -> list[Plan]:
+        """A hosted step has a plan for each passage, with its exact body. A local one has an estimate."""
+        plans = []
+        for provider in self._pipeline.consenting(self._probe):
+            for name, question in self._request.questions.items():
+                if provider.profile.execution == "local":
+                    each = {"relation": USUAL_PASSAGES, "noul": 1}.get(question.type, MAX_PASSAGES)
+                    calls, one = each * len(self._parts(name)), provider.plan(self._probe.asking([name]))
+                    plans.append(structs.replace(one, estimate=Usage(calls=calls), pairs=one.pairs * calls))
+                    continue
+                async for search, passages in self._first_passages(provider, name):
+                    plans += (provider.plan(self._about(one, name, search.question)) for one in passages)
+        return plans
+
+    async def candidates(self) -> list[Evidence]:
+        """The text that the first provider would be shown, each stretch once."""
+        first, found = next(self._pipeline.consenting(self._probe)), []
+        for name in self._request.questions:
+            async for search, passages in self._first_passages(first, name):
+                shown = sorted({one for passage in passages for one in passage.sentences})
+                found += quotes(search.corpus, passages[0]._replace(sentences=tuple(shown)), "closest")
+        return found
+
+    async def _first_passages(
+        self, provider: Provider, name: str
+    ) -> AsyncIterator[tuple[Search, list[Passage]]]:
+        for part in self._parts(name):
+            search = await self._search(name, part)
+            yield search, search.passages(self._room(name, part), self._most_passages(provider))
+
+
+def _judge(search: Search, readings: Mapping[Passage, Reading], criteria: Criteria) -> Answer:
+    # A passage that could not be read might have settled the question, so the others may not settle it.
+    if failed := next((reading for reading in readings.values() if reading.failed), None):
+        if failed.reason == "input_too_long":
+            detail = "One sentence of the source does not fit beside the claim or question. Shorten that."
+            failed = structs.replace(failed, detail=detail)
+        return judge(search.question, "", failed, criteria)
+    if isinstance(search.question, Relation):
+        return judge_claim(search, {passage.text: reading for passage, reading in readings.items()}, criteria)
+    return judge_windows(search, readings, criteria)

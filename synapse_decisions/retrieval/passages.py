@@ -1,0 +1,208 @@
+"""Choosing the few passages that a model reads. Their number never depends on the length of the sources."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synapse_decisions.core.evidence import Evidence, Role
+from synapse_decisions.core.limits import MAX_PAIR_TOKENS
+from synapse_decisions.retrieval.index import (
+    ANTECEDENT,
+    HEADING,
+    IS_HEADING,
+    LEAD,
+    PARAGRAPH,
+    TOKENS,
+    words_of,
+)
+from synapse_decisions.retrieval.search import WORDS_WEIGHT, Corpus, Matches
+from synapse_decisions.text.anaphora import takes_back
+from synapse_decisions.text.tokens import estimate_tokens
+from synapse_decisions.text.words import FUNCTION_WORDS
+
+FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
+CANDIDATES = 30
+MAX_RIVALS = 2
+RIVAL_GAP, WIDE_GAP = 0.2, 0.35
+"""How far below the best sentence's score another may be, to be judged by itself or to be read beside it."""
+WIDE_SENTENCES = 8
+LEAST_GAIN, LEAST_SIMILARITY = 0.02, 0.2
+_WITHDRAWN = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|<(del|s|strike)>(?:(?!<\1>).)*?</\1>|(?<!~)~~(?!\s)[^~]+~~(?!~)",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+class Passage(NamedTuple):
+    sentences: tuple[int, ...]
+    """In the order of the sources, with their headings and lead-ins."""
+    seed: int
+    text: str
+
+
+class PassageSelection(NamedTuple):
+    focused: list[Passage]
+    """The best sentence, with others that hold the words which it lacks. Then its rivals, each alone."""
+    wide: Passage
+    """The best sentences together."""
+
+
+def room_beside(claim: str) -> int:
+    return MAX_PAIR_TOKENS - 40 - estimate_tokens(claim)
+
+
+def select(corpus: Corpus, matches: Matches, room: int) -> PassageSelection:
+    """A passage is within `room` estimated tokens, unless its seed and that one's lead-in are past it."""
+    contexts = {one: _with_context(corpus, one, room) for one in _ranked(corpus, matches)}
+    best, *rest = contexts
+    behind = {one: matches.scores[best] - matches.scores[one] for one in rest}
+    focused = [_completed(corpus, matches, best, contexts, min(room, FOCUSED_TOKENS))]
+    for seed in rest:
+        seeds = {passage.seed for passage in focused}
+        if len(seeds) > MAX_RIVALS:
+            break
+        near = behind[seed] < RIVAL_GAP + _in_dispute(matches, best, seed)
+        if near and not corpus.table[seed, IS_HEADING] and seeds.isdisjoint(contexts[seed]):
+            focused.append(_passage(corpus, contexts[seed], seed))
+    wide = contexts[best]
+    for one in rest[: WIDE_SENTENCES - 1]:
+        if behind[one] < WIDE_GAP and _tokens(corpus, wide | contexts[one]) <= min(room, WIDE_TOKENS):
+            wide = wide | contexts[one]
+    return PassageSelection(focused, _passage(corpus, wide, best))
+
+
+def _in_dispute(matches: Matches, best: int, other: int) -> float:
+    """A sentence that disagrees lacks the very word in dispute. This is what that word may have cost it."""
+    lacking, shared = matches.hits[best] & ~matches.hits[other], matches.hits[best] & matches.hits[other]
+    return (
+        WORDS_WEIGHT * float((matches.weights * lacking).max(initial=0))
+        if shared.sum() > lacking.sum()
+        else 0
+    )
+
+
+def _ranked(corpus: Corpus, matches: Matches) -> list[int]:
+    """The best sentences, less repeats, which would crowd out one that disagrees."""
+    seen: dict[str, int] = {}
+    for one in map(int, np.argsort(-matches.scores.round(3), kind="stable")):
+        seen.setdefault(" ".join(map(corpus.text, (one, *corpus.linked(one, HEADING, 1)))), one)
+        if len(seen) == CANDIDATES:
+            break
+    return list(seen.values())
+
+
+def _with_context(corpus: Corpus, sentence: int, room: int) -> set[int]:
+    """A sentence with its lead-in, and as room allows its heading and the neighbours that it is tied to."""
+    found = {sentence, *corpus.linked(sentence, LEAD, 1)}
+    wanted = [*corpus.linked(sentence, HEADING, 1), *corpus.linked(sentence, ANTECEDENT, 1)]
+    after = sentence + 1
+    if after < len(corpus.table) and corpus.table[after, ANTECEDENT] == sentence:
+        wanted += [after] if takes_back(corpus.text(after)) else []
+    for one in wanted:
+        if _tokens(corpus, {*found, one}) <= room:
+            found.add(one)
+    return found
+
+
+def _completed(
+    corpus: Corpus, matches: Matches, seed: int, contexts: Mapping[int, set[int]], room: int
+) -> Passage:
+    """The seed, and whatever brings the most of the query's words that are still missing."""
+    chosen = set(contexts[seed])
+    for parent in corpus.linked(seed, HEADING, 2)[1:]:
+        if matches.own[parent].any() and _tokens(corpus, {*chosen, parent}) <= room:
+            chosen.add(parent)
+    while True:
+        missing = matches.weights * ~matches.own[list(chosen)].any(axis=0)
+        gains = {
+            one: _gain(corpus, matches, seed, one, missing * matches.hits[one])
+            for one, context in contexts.items()
+            if one not in chosen and _tokens(corpus, chosen | context) <= room
+        }
+        if max(gains.values(), default=0) < LEAST_GAIN:
+            return _passage(corpus, chosen, seed)
+        chosen |= contexts[max(gains, key=gains.__getitem__)]
+
+
+def _gain(corpus: Corpus, matches: Matches, seed: int, other: int, brought: NDArray[np.float64]) -> float:
+    """A word in an unrelated sentence is chance, and would make a passage seem to hold more than it does."""
+    places = {(corpus.owner[one], corpus.table[one, PARAGRAPH]) for one in (seed, other)}
+    similarity = float(matches.similarity[other])
+    related = len(places) == 1 or similarity > LEAST_SIMILARITY or matches.hits[other].sum() > 1
+    if corpus.owner[seed] != corpus.owner[other]:
+        related = np.count_nonzero(brought) > 1
+    return float(brought.sum()) * (0.3 + similarity) if related else 0.0
+
+
+def _tokens(corpus: Corpus, sentences: Iterable[int]) -> int:
+    return int(corpus.table[list(sentences), TOKENS].sum())
+
+
+def _passage(corpus: Corpus, sentences: Iterable[int], seed: int) -> Passage:
+    ordered = tuple(sorted(sentences))
+    return Passage(ordered, seed, "\n".join(_shown(corpus, one) for one in ordered))
+
+
+def _shown(corpus: Corpus, sentence: int) -> str:
+    text = corpus.text(sentence)
+    return (text.lstrip("# ").rstrip("=- ") or text) if corpus.table[sentence, IS_HEADING] else text
+
+
+def windows(corpus: Corpus, room: int = WINDOW_TOKENS) -> Iterator[range]:
+    """Runs of whole sentences that tile the sources. One that is half full ends with its paragraph."""
+    start = tokens = 0
+    rows, owners = corpus.table.tolist(), corpus.owner.tolist()
+    for number, row in enumerate(rows):
+        opens = row[PARAGRAPH] != rows[number - 1][PARAGRAPH] and not rows[number - 1][IS_HEADING]
+        full = tokens + row[TOKENS] > room or (opens and tokens > room / 2)
+        if number > start and (full or owners[number] != owners[start]):
+            yield range(start, number)
+            start, tokens = number, 0
+        tokens += row[TOKENS]
+    yield range(start, len(rows))
+
+
+def best_windows(corpus: Corpus, matches: Matches, most: int, room: int) -> list[Passage]:
+    """All the windows if they are no more than `most`, or else those with the best match ."""
+    scores = matches.scores
+    ranked = sorted(
+        windows(corpus, min(room, WINDOW_TOKENS)), key=lambda run: -scores[run.start : run.stop].max()
+    )
+    return [
+        _passage(
+            corpus, {*run, *_with_context(corpus, run.start, room // 2)}, max(run, key=scores.__getitem__)
+        )
+        for run in ranked[:most]
+    ]
+
+
+def rests_on_withdrawn_text(corpus: Corpus, passage: Passage, claim: str) -> bool:
+    """Whether a passage has a word of the claim only where Markdown strikes it out or comments it out."""
+    written: set[str] = set()
+    standing: set[str] = set()
+    for owner, sentences in groupby(passage.sentences, corpus.owner.__getitem__):
+        text = corpus.sources[owner].text
+        marked = "<" in text or "~~" in text  # Far quicker than the pattern, on a large source.
+        masked = _WITHDRAWN.sub(lambda found: " " * len(found[0]), text) if marked else text
+        for _, start, end in map(corpus.span, sentences):
+            written.update(words_of(text[start:end]))
+            standing.update(words_of(masked[start:end]))
+    return not (written - standing - FUNCTION_WORDS).isdisjoint(words_of(claim))
+
+
+def quotes(corpus: Corpus, passage: Passage, role: Role) -> list[Evidence]:
+    """One for each unbroken stretch, with the seed's first. A heading is named, not quoted."""
+    headings = {heading for one in passage.sentences for heading in corpus.linked(one, HEADING, 2)}
+    body = [one for one in passage.sentences if one not in headings] or [passage.seed]
+    stretches = groupby(enumerate(body), lambda pair: (pair[1] - pair[0], corpus.owner[pair[1]]))
+    runs = [[one for _, one in stretch] for _, stretch in stretches]
+    found = []
+    for run in sorted(runs, key=lambda run: passage.seed not in run):
+        (source, start, _), (_, _, end) = corpus.span(run[0]), corpus.span(run[-1])
+        above = " > ".join(_shown(corpus, one) for one in reversed(corpus.linked(run[0], HEADING, 2)))
+        found.append(source.quote(start, end, role, above or None))
+    return found

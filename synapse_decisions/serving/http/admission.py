@@ -1,0 +1,53 @@
+"""The bound on the work that the server holds. What it admits, it expects to answer in time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from synapse_decisions.config.machine import usable_cores
+from synapse_decisions.core.limits import MAX_PAIR_TOKENS
+from synapse_decisions.core.questions import Choice, Question, Relation, Score
+from synapse_decisions.serving.http.replies import busy
+from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
+
+REQUESTS_PER_CORE = 32
+TOKENS_PER_CORE = 30_000
+"""Under a minute's work for a slow core."""
+LARGEST_SHARE = 0.4
+"""No request counts for more of the room, so two huge ones still leave some for small ones."""
+CHARACTERS_PER_SENTENCE = 100
+MOST_OPTIONS_READ = 16
+INDEXING_COST = 0.15
+"""Of a token of a long text, which the embedding model reads once."""
+
+
+def tokens_needed(text: str, questions: Iterable[Question]) -> float:
+    """A rough guess at a request's work, made without a tokenizer."""
+    tokens = estimate_tokens(text)
+    pairs = sum(map(_pairs, questions))
+    return pairs * (min(tokens, 4 * MAX_PAIR_TOKENS) + HYPOTHESIS_TOKENS) + tokens * INDEXING_COST
+
+
+def _pairs(question: Question) -> int:
+    if isinstance(question, Relation):  # Each sentence of a claim may be judged by itself.
+        return max(1, len(question.claim) // CHARACTERS_PER_SENTENCE)
+    return min(len(question.keys), MOST_OPTIONS_READ) if isinstance(question, Choice | Score) else 1
+
+
+class Admission:
+    def __init__(self) -> None:
+        cores = usable_cores()
+        self._most_requests, self._most_tokens = cores * REQUESTS_PER_CORE, cores * TOKENS_PER_CORE
+        self.requests = self._tokens = 0
+
+    @contextmanager
+    def admit(self, tokens: float) -> Iterator[None]:
+        share = round(min(tokens, self._most_tokens * LARGEST_SHARE))
+        if self.requests >= self._most_requests or self._tokens + share > self._most_tokens:
+            raise busy("at capacity")
+        self.requests += 1
+        self._tokens += share
+        try:
+            yield
+        finally:
+            self.requests -= 1
+            self._tokens -= share

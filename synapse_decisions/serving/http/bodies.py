@@ -1,0 +1,82 @@
+"""Reading a request's body, within bounds that also hold once it is decompressed."""
+
+import asyncio
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.requests import Request
+
+from synapse_decisions.core.values import convert, parse_json
+from synapse_decisions.serving.http.replies import Refusal, busy
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+T = TypeVar("T")
+U = TypeVar("U")
+MAX_BODY_BYTES = 1024 * 1024
+MAX_ARRIVING_BYTES = 64 * MAX_BODY_BYTES
+"""Of all the bodies that are being read."""
+PARSE_IN_A_THREAD_FROM = 64 * 1024
+"""Bytes. Checking this much JSON would hold up other requests for a noticeable time."""
+_DECOMPRESSORS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    "identity": lambda file: file,
+    "gzip": gzip.open,
+    "x-gzip": gzip.open,
+    "zstd": zstd.ZstdFile,
+}
+
+
+class BodyReader:
+    def __init__(self) -> None:
+        self._arriving = 0
+        self._parsing = asyncio.Lock()
+
+    async def read(self, request: Request, shape: type[T], prepare: Callable[[T], U]) -> U:
+        """What `prepare` makes of the body. For a large one, it runs off the event loop."""
+        encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
+        if encoding not in _DECOMPRESSORS:
+            raise Refusal(415, "api_usage_error", "Send the body plain, or in one layer of gzip or zstd.")
+        _check_size(int(request.headers.get("content-length", 0)))
+        body = bytearray()
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                self._arriving += len(chunk)
+                _check_size(len(body))
+                if self._arriving > MAX_ARRIVING_BYTES:
+                    raise busy("receiving too much")
+            if len(body) < PARSE_IN_A_THREAD_FROM:
+                if len(plain := _decompressed(body, encoding)) < PARSE_IN_A_THREAD_FROM:
+                    return prepare(_parsed(plain, shape))
+                del plain  # Only the compressed bytes wait their turn.
+            async with self._parsing:
+                return await asyncio.to_thread(lambda: prepare(_parsed(_decompressed(body, encoding), shape)))
+        finally:
+            self._arriving -= len(body)
+
+
+def _decompressed(body: bytearray, encoding: str) -> bytes:
+    try:
+        plain = _DECOMPRESSORS[encoding](io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+    except (OSError, EOFError, zlib.error, zstd.ZstdError):
+        message = f"The body is not whole {encoding} data. Check its Content-Encoding."
+        raise Refusal(400, "api_usage_error", message) from None
+    _check_size(len(plain))
+    return plain
+
+
+def _parsed(plain: bytes, shape: type[T]) -> T:
+    return convert(parse_json(plain, "The body"), shape, "The body")
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        message = f"The body is over the limit of {MAX_BODY_BYTES >> 20} MiB, uncompressed. Send less text."
+        raise Refusal(413, "max_tokens_exceeded", message)

@@ -1,0 +1,98 @@
+"""The native routes: text in, the usual decision out, abstentions included.
+
+A `title` becomes a field's description in OpenAPI. Errors would read a `description` as its type.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from starlette.requests import Request as HttpRequest
+
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.question_format import parse_questions
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import Content
+from synapse_decisions.serving.exposed import Exposed
+from synapse_decisions.serving.http.access import Right
+from synapse_decisions.serving.http.asked import Asked
+from synapse_decisions.serving.http.routes import HttpRoute
+from synapse_decisions.serving.http.service import Service
+
+Alias = Annotated[str | None, Meta(title="An alias from /v1/models. Default: the server's.")]
+Threshold = Annotated[
+    Annotated[float, Meta(ge=0, le=1)] | None, Meta(title="The probability that an answer needs.")
+]
+Long = Annotated[bool, Meta(title="Read a text that is too long for the model in passages.")]
+Questions = Annotated[
+    dict[str, Any],
+    Meta(
+        title="Questions by id: each a noul, a choice or a score.",
+        examples=[{"late": {"type": "noul", "instructions": "Was the delivery late?"}}],
+    ),
+]
+Fields = Annotated[
+    list[str] | None,
+    Meta(title="The fields of a structured state that the model may see. A hosted alias needs them."),
+]
+
+
+class _Body(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    model: Alias = None
+
+
+class Classify(_Body, frozen=True, kw_only=True):
+    source: str
+    claim: str
+    threshold: Threshold = None
+    long: Long = False
+
+    def asked(self, exposed: Exposed) -> Asked:
+        request = Request.classify(
+            self.source, self.claim, scope=exposed.scope, threshold=self.threshold, long=self.long
+        )
+        return Asked(self.model, request)
+
+
+class Verify(_Body, frozen=True, kw_only=True):
+    claim: str
+    sources: Annotated[dict[str, str], Meta(title="Texts by id. Evidence names the id.")]
+    threshold: Threshold = None
+
+    def asked(self, exposed: Exposed) -> Asked:
+        request = Request.verify(self.claim, self.sources, scope=exposed.scope, threshold=self.threshold)
+        return Asked(self.model, request)
+
+
+class Ask(_Body, frozen=True, kw_only=True):
+    state: Content
+    questions: Questions
+    fields: Fields = None
+    long: Long = False
+
+    def asked(self, exposed: Exposed) -> Asked:
+        questions = parse_questions(self.questions, "`questions`")
+        return Asked(
+            self.model, Request(self.state, questions, exposed.scope, fields=self.fields, long=self.long)
+        )
+
+
+async def classify(service: Service, http: HttpRequest, asked: Asked) -> Decision:
+    """Does a source support a claim?"""
+    return await service.decide(http, asked)
+
+
+async def verify(service: Service, http: HttpRequest, asked: Asked) -> Decision:
+    """Check each sentence of a claim against texts of any length, and quote the evidence."""
+    return await service.decide(http, asked)
+
+
+async def ask(service: Service, http: HttpRequest, asked: Asked) -> Decision:
+    """Answer yes/no, choice and score questions about a text."""
+    return await service.decide(http, asked)
+
+
+ROUTES = [
+    HttpRoute("POST", "/v1/classify", classify, Right.DECIDE, Classify, Decision, Classify.asked),
+    HttpRoute("POST", "/v1/verify", verify, Right.DECIDE, Verify, Decision, Verify.asked),
+    HttpRoute("POST", "/v1/ask", ask, Right.DECIDE, Ask, Decision, Ask.asked),
+]

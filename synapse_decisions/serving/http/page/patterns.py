@@ -1,0 +1,83 @@
+"""The routes of the shipped pattern packs."""
+
+from typing import TYPE_CHECKING, Any
+
+from starlette.requests import Request
+
+from synapse_decisions.config.schema import StrictRecord
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.values import parse_json, texts_in
+from synapse_decisions.serving.http.admission import tokens_needed
+from synapse_decisions.serving.http.page.lanes import ThreadLane
+from synapse_decisions.serving.http.service import Service
+
+if TYPE_CHECKING:
+    from synapse_decisions.rulesets.results import RulesetResult
+    from synapse_decisions.serving.http.page.playground import ServedPlayground
+
+_READING, _JUDGING = ThreadLane("packs"), ThreadLane("model")
+
+
+class Everything(StrictRecord, frozen=True):
+    pass
+
+
+class Named(StrictRecord, frozen=True, kw_only=True):
+    pack: str
+
+
+class PackRun(Named, frozen=True, kw_only=True):
+    fixture: str | None = None
+    model: str | None = None
+    """Without one, the fixture's recorded answers are replayed."""
+    input: str | None = None
+    """JSON, as it was typed."""
+
+
+def _playground(service: Service) -> "ServedPlayground":
+    from synapse_decisions.serving.http.page.playground import playground_of
+
+    return playground_of(service.exposed)
+
+
+async def catalogue(service: Service, http: Request, body: Everything) -> dict[str, Any]:
+    def read() -> dict[str, Any]:
+        playground = _playground(service)
+        return {"packs": [pack.manifest for pack in playground.catalogue.packs], "models": playground.models}
+
+    return await _READING.run(service, http, read)
+
+
+async def show(service: Service, http: Request, body: Named) -> dict[str, Any]:
+    return await _READING.run(service, http, lambda: _playground(service).catalogue.get(body.pack).describe())
+
+
+async def run(service: Service, http: Request, body: PackRun) -> dict[str, Any]:
+    def prepare() -> tuple[object, float]:
+        playground = _playground(service)
+        pack = playground.catalogue.runnable(body.pack)
+        if body.model is not None:
+            playground.check(body.model)
+        own = None if body.input is None else parse_json(body.input, "The input")
+        if body.input is not None and not isinstance(own, dict):
+            raise InputError("The input must be an object with the pack's fields, as its fixtures are.")
+        text = " ".join(texts_in(own or pack.fixture(body.fixture).input))
+        return own, tokens_needed(text, (item.question for item in pack.workflow.items.values()))
+
+    own, tokens = await _READING.run(service, http, prepare)
+
+    def judge() -> dict[str, Any]:
+        receipt = _playground(service).run(body.pack, body.fixture, provider=body.model, input=own)
+        return {"receipt": receipt, "deciding_gate": _deciding_gate(receipt.result)}
+
+    if body.model is None:
+        return await _READING.run(service, http, judge)
+    return await _JUDGING.run(service, http, judge, tokens)
+
+
+def _deciding_gate(result: "RulesetResult") -> int | None:
+    """The gate whose failure the result reports, if it reports one."""
+    for index, gate in enumerate(result.result.gates if result.result else ()):
+        if gate.status == "failed" and (gate.reason, gate.detail) == (result.reason, result.detail):
+            return index
+    return None

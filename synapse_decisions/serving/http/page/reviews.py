@@ -1,0 +1,51 @@
+"""The review queue. As on the command line, a ruling executes nothing."""
+
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import structs
+from starlette.requests import Request
+
+from synapse_decisions.config.schema import StrictRecord
+from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, as_text, page_of, with_store
+from synapse_decisions.serving.http.service import Service
+
+if TYPE_CHECKING:
+    from synapse_decisions.store.api import Store
+    from synapse_decisions.store.reviews import Review
+
+
+class ReviewQuery(StrictRecord, frozen=True, kw_only=True):
+    status: Literal["pending", "approved", "rejected", "expired"] | None = "pending"
+    offset: ListOffset = 0
+
+
+class RulingBody(StrictRecord, frozen=True, kw_only=True):
+    item: str
+    ruling: Literal["approve", "reject"]
+    reviewer: str
+    note: str | None = None
+
+
+async def find(service: Service, http: Request, body: ReviewQuery) -> "Page[Review]":
+    def read(store: "Store") -> "Page[Review]":
+        from synapse_decisions.store.reviews import Reviews
+
+        found = Reviews(store).find(body.status, limit=body.offset + PAGE + 1)
+        return page_of(map(_readable, found[body.offset :]), body.offset)
+
+    return await with_store(service, http, read)
+
+
+def _readable(item: "Review") -> "Review":
+    given = item.input and {pointer: as_text(value) for pointer, value in item.input.items()}
+    return structs.replace(item, input=given)
+
+
+async def resolve(service: Service, http: Request, body: RulingBody) -> "Review":
+    def write(store: "Store") -> "Review":
+        from synapse_decisions.store.reviews import Reviews
+
+        rule = Reviews.approve if body.ruling == "approve" else Reviews.reject
+        return rule(Reviews(store), body.item, reviewer=body.reviewer, note=body.note)
+
+    return await with_store(service, http, write)

@@ -1,0 +1,88 @@
+"""Stored runs, under the policy that the reader is trying. Nothing is changed, and no model is called."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta
+from starlette.requests import Request
+
+from synapse_decisions.config.schema import StrictRecord
+from synapse_decisions.core.policy import DEFAULT_FAIL_AT, DEFAULT_REVIEW_AT, Policy
+from synapse_decisions.core.question_format import to_jev
+from synapse_decisions.judging.verdicts import Judge
+from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, as_text, page_of, with_store
+from synapse_decisions.serving.http.service import Service
+
+if TYPE_CHECKING:
+    from synapse_decisions.runs.rows import Row
+    from synapse_decisions.runs.run import Run
+    from synapse_decisions.store.api import Store
+
+
+class RunQuery(StrictRecord, frozen=True, kw_only=True):
+    offset: ListOffset = 0
+
+
+class Slice(StrictRecord, frozen=True, kw_only=True):
+    run: str
+    policy: Policy | None = None
+    status: tuple[str, ...] = ()
+    verdict: tuple[str, ...] = ()
+    offset: Annotated[int, Meta(ge=0, lt=2**53)] = 0
+    tally: bool = True
+    """Tallies read the whole run, and only a new policy changes them."""
+
+
+async def latest(service: Service, http: Request, body: RunQuery) -> Page[dict[str, Any]]:
+    def read(store: "Store") -> Page[dict[str, Any]]:
+        from synapse_decisions.runs.api import Runs
+
+        found = Runs(store).latest(body.offset + PAGE + 1)[body.offset :]
+        return page_of((_about(run) | {"rows": run.count()} for run in found), body.offset)
+
+    return await with_store(service, http, read)
+
+
+async def rows(service: Service, http: Request, body: Slice) -> dict[str, Any]:
+    def read(store: "Store") -> dict[str, Any]:
+        from synapse_decisions.runs.api import Runs
+
+        stored = Runs(store).get(body.run)
+        run, judge = stored.under(body.policy), Judge.of(stored.questions, stored.policy)
+        found = run.rows(status=body.status, verdict=body.verdict, offset=body.offset, limit=PAGE + 1)
+        return _about(run) | {
+            "questions": _questions(stored),
+            "summary": run.summary() if body.tally else None,
+            "page": page_of((_row(row, judge) for row in found), body.offset),
+        }
+
+    return await with_store(service, http, read)
+
+
+def _about(run: "Run") -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "created_at": run.created_at,
+        "state": run.state,
+        "provider": run.setup.provider,
+        "input": run.setup.path and run.setup.path.decode(errors="replace"),
+    }
+
+
+def _questions(run: "Run") -> list[dict[str, Any]]:
+    """Each with the rule that the run was stored under, its defaults filled in."""
+    described = []
+    for name, question in run.questions.items():
+        rule = run.policy.questions[name]
+        fail_at = DEFAULT_FAIL_AT if rule.fail_at is None else rule.fail_at
+        review_at = min(fail_at, DEFAULT_REVIEW_AT if rule.review_at is None else rule.review_at)
+        bands = {"fail_at": fail_at, "review_at": review_at, "bad": rule.bad or ()}
+        described.append(to_jev(question) | {"id": name, "keys": question.keys, "rule": bands})
+    return described
+
+
+def _row(row: "Row", stored: Judge) -> dict[str, Any]:
+    return row.flat() | {
+        "record_id": None if row.record_id is None else as_text(row.record_id),
+        "text": {name: as_text(value) for name, value in (row.text or {}).items()},
+        "stored_verdict": stored.verdict(row.decision),
+    }

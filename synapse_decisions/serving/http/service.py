@@ -1,0 +1,57 @@
+"""What every route shares, and the one way that a route gets a decision."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from starlette.requests import ClientDisconnect
+from starlette.requests import Request as HttpRequest
+
+from synapse_decisions.core.answers import Decision
+from synapse_decisions.serving.exposed import Exposed
+from synapse_decisions.serving.http.access import Access, Right
+from synapse_decisions.serving.http.admission import Admission
+from synapse_decisions.serving.http.asked import Asked
+from synapse_decisions.serving.http.bodies import BodyReader
+from synapse_decisions.serving.http.metrics import ServerMetrics
+from synapse_decisions.serving.http.replies import Refusal
+
+T = TypeVar("T")
+
+
+class Service:
+    def __init__(self, exposed: Exposed, access: Access, timeout_s: float) -> None:
+        self.exposed, self.access, self.timeout_s = exposed, access, timeout_s
+        self.bodies = BodyReader()
+        self.admission = Admission()
+        self.metrics = ServerMetrics(self.admission, exposed.ledger)
+
+    async def decide(self, http: HttpRequest, asked: Asked) -> Decision:
+        exposed, request = self.exposed, asked.request
+        alias = exposed.alias(asked.model)
+        if exposed.config.is_hosted(alias):
+            self.access.require(http, Right.SPEND)
+
+        decision = await self.run(
+            http, asked.tokens, lambda: exposed.decide(alias, request, terms=asked.terms)
+        )
+        self.metrics.count_decision(alias, decision)
+        return decision
+
+    async def run(self, http: HttpRequest, tokens: float, work: Callable[[], Awaitable[T]]) -> T:
+        """Admit some work, and drop it if it is late or its client leaves. The body must have been read."""
+        with self.admission.admit(tokens):
+            working, leaving = asyncio.ensure_future(work()), asyncio.ensure_future(http.receive())
+            try:
+                done, _ = await asyncio.wait(
+                    [working, leaving], timeout=self.timeout_s, return_when=asyncio.FIRST_COMPLETED
+                )
+            finally:
+                working.cancel()
+                leaving.cancel()
+        if working in done:
+            return working.result()
+        if done:
+            raise ClientDisconnect
+        message = f"No answer came within {self.timeout_s:g} s. Ask less, or ask the operator for more time."
+        raise Refusal(504, "timeout", message)

@@ -1,0 +1,113 @@
+"""`classify`, `verify` and `decision`: one judgement, of which nothing is stored."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import structs
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.evidence import Omission, StageProgress
+from synapse_decisions.core.question_format import parse_questions
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Sources
+from synapse_decisions.core.values import Content, parse_json
+from synapse_decisions.judging.verdicts import Judge, policy_warnings
+from synapse_decisions.serving.mcp import arguments
+from synapse_decisions.serving.mcp.brevity import brief_decision
+from synapse_decisions.serving.mcp.call import CallProgress, ToolCall
+from synapse_decisions.serving.mcp.replies import Answered, Judged
+from synapse_decisions.serving.mcp.wording import TERMS
+
+STAGES = ("reading", "indexing", "judging")
+
+
+def classify(call: ToolCall, given: arguments.ClassifyArguments) -> Answered:
+    _one_of(source=given.source, source_file=given.source_file)
+    source = given.source if given.source_file is None else _text(call.roots.readable(given.source_file))
+    request = Request.classify(
+        source or "", given.claim, scope=call.exposed.scope, threshold=given.threshold, long=given.long
+    )
+    decided = call.decide(call.alias(given.provider), request, _follower(call))
+    return brief_decision(decided, with_text=given.source_file is None)
+
+
+def decision(call: ToolCall, given: arguments.DecisionArguments) -> Judged:
+    _one_of(state=given.state, state_file=given.state_file)
+    questions = parse_questions(given.questions, "`questions`")
+    state: Content = "" if given.state is None else given.state
+    if given.state_file is not None:
+        path = call.roots.readable(given.state_file)
+        state = parse_json(_text(path), str(path)) if path.suffix.lower() == ".json" else _text(path)
+    if given.project is not None and isinstance(state, str):
+        raise InputError("`project` picks fields of a JSON object or a .json file. For text, leave it out.")
+    request = Request(state, questions, call.exposed.scope, fields=given.project, long=given.long)
+    alias, owners = call.alias(given.provider), call.exposed.config.policy
+    judge = Judge.of(questions, given.policy, owners)
+    brief = brief_decision(call.decide(alias, request, _follower(call)), with_text=given.state_file is None)
+    warnings = (*map(TERMS.word, policy_warnings(questions, given.policy, owners)), *brief.warnings)
+    return Judged(**judge.flat(structs.replace(brief, warnings=warnings)))
+
+
+def verify(call: ToolCall, given: arguments.VerifyArguments) -> Answered:
+    _one_of(paths=given.paths, sources=given.sources)
+    alias = call.alias(given.provider)
+    if given.sources is not None and (given.include or given.exclude):
+        raise InputError("`include` and `exclude` filter `paths`. With `sources`, leave them out.")
+    sources = _files(call, given) if given.sources is None else given.sources
+    request = Request.verify(given.claim, sources, threshold=given.threshold)
+    return brief_decision(call.decide(alias, request, _follower(call)), with_text=True)
+
+
+def _one_of(**ways: object) -> None:
+    if sum(way is not None for way in ways.values()) != 1:
+        raise InputError(f"Give exactly one of {' and '.join(f'`{name}`' for name in ways)}.")
+
+
+def _follower(call: ToolCall) -> Callable[[StageProgress], None]:
+    def follow(progress: StageProgress) -> None:
+        if progress.stage == "reading":  # The later stages are the port's, and end when they are cancelled.
+            call.check()
+        done = STAGES.index(progress.stage) + progress.done / (progress.total or 1)
+        call.report = CallProgress(done, len(STAGES), progress.stage.capitalize())
+
+    return follow
+
+
+def _text(path: Path) -> str:
+    from synapse_decisions.inputs.documents.formats import display_name, read_with_gaps
+
+    try:
+        source, gap = read_with_gaps(path)
+    except InputError as error:
+        raise error.within(f"{display_name(path)}:") from None
+    if gap:
+        raise InputError(f"{source.id} cannot be read whole. {gap}")
+    return source.text.removeprefix("\ufeff")
+
+
+def _files(call: ToolCall, given: arguments.VerifyArguments) -> Sources:
+    """A walk never leaves the named paths, but they may hold the server's own data: list first, then read."""
+    from synapse_decisions.inputs.documents.api import read_files
+    from synapse_decisions.inputs.documents.folders import FileListing
+
+    paths = [call.roots.readable(path, or_folder=True) for path in given.paths or ()]
+    listing = FileListing(paths, given.include or (), given.exclude or (), ())
+
+    def nameable(omissions: list[Omission]) -> list[Omission]:
+        return [one for one in omissions if Path(one.source) in paths or allowed(Path(one.source).parent)]
+
+    allowed = call.roots.checker()
+    unread, skipped = nameable(listing.unread), nameable(listing.skipped)
+    files = list(filter(allowed, listing.files))
+    if withheld := len(listing.files) - len(files):
+        skipped.insert(
+            0, Omission(f"{withheld:,} file(s)", "They are the server's own configuration or data.")
+        )
+    if not files:
+        reasons = "".join(f" {one.source}: {one.detail}" for one in (*unread, *skipped)[:3])
+        raise InputError(f"No file there may be read.{reasons or ' Check `paths`, `include` and `exclude`.'}")
+    # No index goes to disk. The port keeps them in memory for as long as the server runs.
+    sources = read_files(files, cache=False, on_progress=_follower(call))
+    sources.unread += tuple(unread)
+    sources.skipped += tuple(skipped)
+    return sources

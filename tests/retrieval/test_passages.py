@@ -1,0 +1,180 @@
+"""Splitting sources and claims, choosing passages, and quoting them. No model takes part."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synapse_decisions import InputError
+from synapse_decisions.core.sources import Source
+from synapse_decisions.inputs.documents.markup import visible_text
+from synapse_decisions.retrieval.index import END, START, Index
+from synapse_decisions.retrieval.passages import best_windows, quotes, select, windows
+from synapse_decisions.retrieval.search import Corpus
+from synapse_decisions.text.claims import statements
+from synapse_decisions.text.sentences import MAX_SENTENCE_TOKENS, split_sentences
+
+PIECES = [
+    *(
+        "\r\n",
+        "\n",
+        "\r",
+        "\n\n",
+        "\f",
+        " ",
+        "\t",
+        "\ufeff",
+        "\u2028",
+        ". ",
+        "? ",
+        ":\n",
+        "; ",
+        '"',
+        "(",
+        ")",
+    ),
+    *("# Title\n", "- item", "1. ", "| a | b |\n", "===\n", "```\n", "Dr. ", "It ", "However, ", "refund "),
+    *("ação", "e\u0301", "İß", "😀", "👩‍👩‍👧", "返金は五日です。", "退款需要五天", "word " * 70, "x" * 1500),
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=6), min_size=1, max_size=40).map("".join)
+
+
+def corpus_of(*given):
+    return Corpus([Source(str(n), text) for n, text in enumerate(given)], [Index.of(text) for text in given])
+
+
+def selected(text, claim):
+    corpus = corpus_of(text)
+    return corpus, select(corpus, corpus.search(claim, None), 300)
+
+
+@given(st.lists(texts.filter(bool), min_size=1, max_size=3))
+def test_every_character_is_in_exactly_one_window(sources):
+    corpus, rebuilt = corpus_of(*sources), [""] * len(sources)
+    for run in windows(corpus):
+        [owner] = set(corpus.owner[run.start : run.stop])
+        rebuilt[owner] += sources[owner][corpus.table[run[0], START] : corpus.table[run[-1], END]]
+    assert rebuilt == sources
+
+
+@given(texts)
+def test_no_sentence_is_past_the_limit(text):
+    assert all(sentence.tokens <= MAX_SENTENCE_TOKENS for sentence in split_sentences(text))
+
+
+@given(st.lists(texts.filter(bool), min_size=1, max_size=3), texts)
+def test_a_quote_is_the_text_at_its_offsets_and_line(sources, claim):
+    corpus = corpus_of(*sources)
+    matches = corpus.search(claim, None)
+    selection = select(corpus, matches, 300)
+    for passage in (*selection.focused, selection.wide, *best_windows(corpus, matches, 3, 300)):
+        found = quotes(corpus, passage, "closest")
+        assert found
+        for one in found:
+            text = sources[int(one.source)]
+            assert one.quote == text[one.start : one.end]
+            assert one.line == len(re.split("\r\n|\r|\n", text[: one.start]))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Zoë paid 😀. ", "返金は五日です。", "It rained.\r\n", "- A list\n", "Terms:\n"])
+    )
+)
+def test_no_word_of_a_claim_is_left_out(pieces):
+    claim = "".join(pieces) + "Done."
+    judged = " ".join(statement.text for statement in statements(claim))
+    for word in set(re.findall(r"\w+", claim)) - {"It"}:
+        assert judged.count(word) >= claim.count(word)
+
+
+@pytest.mark.parametrize(
+    ("claim", "judged"),
+    [
+        ("Dr. Silva won in 1903. She was born in Braga.", "Dr. Silva was born in Braga."),
+        ("The Team plan costs 9 euros a month. Its limit is 5 GB.", "The Team plan's limit is 5 GB."),
+        ("Acme bought Borealis. It was founded in 1990.", "Acme bought Borealis. It was founded in 1990."),
+        ("Sales fell. This worried the board.", "Sales fell. This worried the board."),
+        ("We do not refund:\n- gift cards\n- postage", "We do not refund: postage"),
+        ("Here is a summary:\n\n1. **Refunds** take five days [2].", "Refunds take five days."),
+        ("Acme launched a phone. It costs 9 euros.", "Acme launched a phone. It costs 9 euros."),
+        ("Acme is a bank. It opened in 1990.", "Acme opened in 1990."),
+        ("Silva won a prize. She was born in Braga.", "Silva was born in Braga."),
+        ("We ban:\n- Pets:\n  - cats\n- Food:\n  - nuts\n  - fish", "We ban: Food: fish"),
+        ("We ban:\n- Pets:\n  - cats\n- smoking", "We ban: smoking"),
+        ("We ban:\n- cats\n\nWe allow:\n- dogs\n- fish", "We allow: fish"),
+        ("We ban:\n- cats\n\nDogs are fine.", "Dogs are fine."),
+        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "| Plan | Fee |: | Team | 9 |"),
+        ("The limit is 2**8 bytes[1][2].", "The limit is 2**8 bytes."),
+        ("The ports are [80, 443].", "The ports are [80, 443]."),
+    ],
+)
+def test_a_sentence_of_a_claim_is_judged_with_what_it_needs(claim, judged):
+    assert statements(claim)[-1].text == judged
+
+
+def test_a_claim_of_too_many_sentences_is_refused():
+    with pytest.raises(InputError, match="201 sentences"):
+        statements("The sky is blue. " * 201)
+
+
+@pytest.mark.parametrize(
+    ("text", "passage"),
+    [
+        ("# Team\n\nSupport is by mail.\n\nThe fee is 9.\n\n# Solo\n\nNone.", "Team\nThe fee is 9."),
+        ("We never charge:\n- tips\n- a team fee\n\nBye.", "We never charge:\n- a team fee"),
+        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "| Plan | Fee |\n| Team | 9 |"),
+        ("Hi. The team fee is 9. That was a mistake.", "The team fee is 9.\nThat was a mistake."),
+        ("Hi.\n\nIt is not true that the\r\nteam fee is 9.", "Hi.\nIt is not true that the team fee is 9."),
+    ],
+)
+def test_a_sentence_is_read_with_what_gives_it_its_meaning(text, passage):
+    assert selected(text, "The team fee is 9.")[1].focused[0].text == passage
+
+
+def test_evidence_that_is_far_apart_is_joined():
+    filler = "".join(f"Crate {n} left by barge.\n\n" for n in range(100, 400))
+    text = f"Orla Finch directs the Harbour museum.\n\n{filler}The Harbour museum is in Galway."
+    corpus, selection = selected(text, "Orla Finch directs a museum in Galway.")
+    assert [one.line for one in quotes(corpus, selection.focused[0], "supports")] == [1, 603]
+
+
+def test_repeats_do_not_crowd_out_a_rival():
+    _, selection = selected(
+        "The fee for teams is 9.\n\n" * 100 + "The fee for teams is 12.", "Teams' fee is 9."
+    )
+    assert [passage.text[-3:] for passage in selection.focused] == [" 9.", "12."]
+
+
+def test_text_without_spaces_is_searched():
+    assert (
+        selected("今天下雨。\n\n退款需要五天。\n\n办公室很大。", "退款要几天")[1].focused[0].text
+        == "退款需要五天。"
+    )
+
+
+def test_only_the_visible_text_of_a_page_is_read():
+    text, lines = visible_text(
+        "<style>p{}</style><h2>Fees</h2>\n<p>Tea &amp; <b>cof</b>fee\nare free."
+        "<!-- no --><span hidden>No.</span>"
+        "<script>x='<p>'</script>\n<table><tr><th>A<th>B\n<tr><td>1<td><p>2</table>"
+    )
+    assert text == "## Fees\n\nTea & coffee are free.\n\n| A | B\n| 1 | 2"
+    assert Source("page", text, lines=lines).quote(text.index("| 1"), len(text), "closest").line == 5
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<s>9</s> <strike>8</strike> <b style='text-decoration: line-through'>7</b> 12", "12"),
+        ("10<sup>3</sup> m of H<sub>2</sub>O on the 1<sup>st</sup>", "10^3 m of H2O on the 1st"),
+        ("<section><p hidden>No.</section>Yes.", "Yes."),
+        ("<p hidden>No.<h2>Fees</h2>", "## Fees"),
+        ("<ul><li hidden>No.<ul><li>No.</ul>No.<li>Yes.</ul>", "- Yes."),
+        ("<div hidden><div>No.</div></i>No.</div>Yes.", "Yes."),
+        ("Yes<![unknown[ no ]]>.", "Yes."),
+    ],
+)
+def test_a_page_reads_as_a_browser_shows_it(html, text):
+    assert visible_text(html)[0] == text
