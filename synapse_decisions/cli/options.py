@@ -11,6 +11,7 @@ import click
 from synapse_decisions.cli.terms import TERMS
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
+from synapse_decisions.core.values import decode_text
 
 if TYPE_CHECKING:
     from synapse_decisions.core.answers import Decision
@@ -128,13 +129,7 @@ def read_text(path: Path) -> str:
         data: bytes = file.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB. Split it.")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text (it holds NUL bytes). Save it as UTF-8.")
-    return text
+    return decode_text(data, str(path), "utf-8-sig")
 
 
 def exit_status(decisions: Sequence["Decision"]) -> int:

@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from synapse_decisions.core.errors import SynapseError
+from synapse_decisions.core.values import convert, parse_json
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -32,6 +35,11 @@ def read_bounded(path: Path, max_bytes: int, error: type[SynapseError]) -> tuple
         if len(data) > max_bytes:
             raise error(f"{path} is larger than the limit of {max_bytes:,} bytes. Is it the right file?")
         return data, os.fstat(file.fileno())
+
+
+def load_record(path: Path, kind: type[T], max_bytes: int, error: type[SynapseError]) -> T:
+    data, _ = read_bounded(path, max_bytes, error)
+    return convert(parse_json(data, str(path), error), kind, str(path), error)
 
 
 def check_private(path: Path, status: os.stat_result, error: type[SynapseError]) -> None:
@@ -58,3 +66,8 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
         Path(temporary).replace(path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    with atomic_write(path) as file:
+        file.write(data)

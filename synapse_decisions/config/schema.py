@@ -134,13 +134,8 @@ class CascadeEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind", ta
 Entry: TypeAlias = LocalEntry | BuiltinEntry | HostedEntry | RulesEntry | CascadeEntry
 
 KINDS: dict[str, type[Entry]] = {
-    "local_nli": LocalEntry,
-    "jev": JevEntry,
-    "openrouter": OpenRouterEntry,
-    "openai": OpenAIEntry,
-    "llm": LlmEntry,
-    "rules": RulesEntry,
-    "cascade": CascadeEntry,
+    str(kind.__struct_config__.tag): kind
+    for kind in (LocalEntry, JevEntry, OpenRouterEntry, OpenAIEntry, LlmEntry, RulesEntry, CascadeEntry)
 }
 
 BUILTIN_ALIASES: dict[str, Entry] = {

@@ -4,11 +4,11 @@ import os
 from itertools import count
 from typing import Any, Literal, NoReturn, TypeAlias
 
-import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from synapse_decisions.core.evidence import Coverage, Evidence, SentenceVerdict
 from synapse_decisions.core.questions import QuestionType
+from synapse_decisions.core.values import json_fields, to_json
 
 Reason: TypeAlias = Literal[
     "low_confidence",
@@ -161,10 +161,10 @@ class Decision(Struct, frozen=True, kw_only=True):
         return all(a.judged and not (a.coverage and a.coverage.unread) for a in self.answers.values())
 
     def to_json(self) -> str:
-        return msgspec.json.encode(self).decode()
+        return to_json(self)
 
     def to_dict(self) -> dict[str, Any]:
-        return msgspec.json.decode(self.to_json(), type=dict[str, Any])
+        return json_fields(self)
 
 
 def key_of(answer: Answer) -> str | None:

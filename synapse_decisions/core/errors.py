@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -67,6 +68,15 @@ class StoreError(SynapseError):
     """The store cannot be opened, read or written."""
 
     code = "store"
+
+
+@contextmanager
+def input_errors_at(place: str) -> Iterator[None]:
+    """Put the place before the cause of any `InputError` that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise error.within(place) from None
 
 
 def missing_extra(extra: str, purpose: str) -> ConfigError:

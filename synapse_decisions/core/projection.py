@@ -32,6 +32,14 @@ def select(record: object, field: str) -> Any:
     return value
 
 
+def lookup(record: object, field: str, default: object = None) -> Any:
+    """As `select`, with a default for a field that is not there."""
+    try:
+        return select(record, field)
+    except InputError:
+        return default
+
+
 def project(record: object, fields: Sequence[str]) -> Content:
     """One field gives its value; several give an object that holds just those, nested as they were."""
     if len(fields) == 1:

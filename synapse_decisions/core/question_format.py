@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.questions import Choice, Noul, Question, Relation, Score
 from synapse_decisions.core.values import check_name
 
@@ -33,10 +33,8 @@ def parse_question(raw: object, what: str) -> Question:
         raise InputError(f"{what} needs a `claim`.")
     if not isinstance(fields.get("with_confidence", False), bool):
         raise InputError(f"{what}: `with_confidence` must be true or false.")
-    try:
+    with input_errors_at(f"{what}:"):
         return kind(**fields)
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
 
 
 def parse_questions(raw: object, what: str) -> dict[str, Question]:

@@ -44,6 +44,25 @@ def texts_in(value: object) -> Iterator[str]:
         yield str(value)
 
 
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def as_text(value: object) -> str:
+    """A string as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else to_json(value)
+
+
+def json_fields(record: object) -> dict[str, Any]:
+    """A record as it reads back from JSON. `msgspec.to_builtins` would keep its tuples."""
+    return msgspec.json.decode(msgspec.json.encode(record), type=dict[str, Any])
+
+
+def as_key(value: object) -> str:
+    """A value as it is keyed in `probabilities`."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def check_json(value: object, what: str, depth: int = 0) -> None:
     """Refuse a value that JSON cannot carry unchanged."""
     if depth > MAX_DEPTH:
@@ -121,6 +140,16 @@ def check_name(value: object, what: str) -> None:
     check_text(value, what)
     if "\0" in str(value):
         raise InputError(f"{what} holds a NUL character. Remove it.")
+
+
+def decode_text(data: bytes, what: str, encoding: str = "utf-8") -> str:
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{what} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{what} is not UTF-8 text (it holds NUL bytes). Save it as UTF-8.")
+    return text
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 from msgspec import Struct, structs
 
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.projection import project, select
 from synapse_decisions.core.questions import RELATIONS, Noul, Question, Relation
@@ -127,10 +127,8 @@ def load_labelled(
     for record in read_records(
         source, reader.required, optional=reader.optional, sheet=sheet, encoding=encoding
     ):
-        try:
+        with input_errors_at(f"Line {record.line} of {name}:"):
             row = reader.read(record)
-        except InputError as error:
-            raise error.within(f"Line {record.line} of {name}:") from None
         if row is None:
             unlabelled += 1
         else:

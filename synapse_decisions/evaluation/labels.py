@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Noul, Question, Relation, Score
+from synapse_decisions.core.values import as_key
 
 NOT_SUPPORTED = "not_supported"
 """In a binary evidence file: `contradicts` or `insufficient`."""
@@ -23,9 +24,7 @@ _LISTED = 12
 
 def cell_text(value: object) -> str:
     """A cell as it would be typed, whatever type the file gave it."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return as_key(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 class LabelReader:

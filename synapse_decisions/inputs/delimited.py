@@ -7,8 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
-from synapse_decisions.inputs.lines import UNDECODABLE_ROW, read_lines
-from synapse_decisions.inputs.rows import Record, Wanted, is_undecodable
+from synapse_decisions.inputs.rows import UNDECODABLE_ROW, Record, Wanted, is_undecodable, read_lines
 from synapse_decisions.inputs.tables import HEAD_ROWS, Cells, likely_header, named_header, table_records
 
 SEPARATORS = ",;\t|"

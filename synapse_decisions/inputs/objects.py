@@ -8,11 +8,19 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec import UNSET
+
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
-from synapse_decisions.core.projection import select
-from synapse_decisions.inputs.lines import UNDECODABLE_ROW, read_lines
-from synapse_decisions.inputs.rows import Record, Wanted, is_undecodable, no_such_field
+from synapse_decisions.core.projection import lookup
+from synapse_decisions.inputs.rows import (
+    UNDECODABLE_ROW,
+    Record,
+    Wanted,
+    is_undecodable,
+    no_such_field,
+    read_lines,
+)
 
 HEAD_RECORDS = 1000
 """A field that none of the first records has is taken to be misspelt."""
@@ -119,18 +127,10 @@ def _matched(records: Iterator[Record], wanted: Wanted, what: str) -> Iterator[R
     records, head, missing = map(respelt, records), [], list(wanted.required)
     for record in islice(records, HEAD_RECORDS if missing else 0):
         head.append(record)
-        if not (missing := [field for field in missing if not _has(record.values, field)]):
+        if not (missing := [field for field in missing if lookup(record.values, field, UNSET) is UNSET]):
             break
     if head and missing:
         if all(record.error for record in head):
             raise InputError(f"{what} has no record that can be read. Line {head[0].line}: {head[0].error}")
         raise no_such_field(what, missing, list({name: None for record in head for name in record.values}))
     return chain(head, records)
-
-
-def _has(values: dict[str, Any], field: str) -> bool:
-    try:
-        select(values, field)
-    except InputError:
-        return False
-    return True

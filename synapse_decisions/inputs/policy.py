@@ -9,7 +9,7 @@ from msgspec import structs
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.policy import Policy, Rule
 from synapse_decisions.core.questions import Question
-from synapse_decisions.core.values import convert
+from synapse_decisions.core.values import as_key, convert
 from synapse_decisions.inputs.questions import load_document
 
 
@@ -19,15 +19,10 @@ def load_policy(path: str | Path) -> Policy:
         rules = document.get("questions")
         for rule in (document, *(rules.values() if isinstance(rules, dict) else ())):
             if isinstance(rule, dict) and rule.get("bad") is not None:
-                rule["bad"] = [
-                    _as_key(x) for x in (rule["bad"] if isinstance(rule["bad"], list) else [rule["bad"]])
-                ]
+                bad = rule["bad"] if isinstance(rule["bad"], list) else [rule["bad"]]
+                # JSON's `false` and `3` name the keys "false" and "3".
+                rule["bad"] = [as_key(answer) if isinstance(answer, int) else answer for answer in bad]
     return convert(document, Policy, str(path))
-
-
-def _as_key(value: object) -> object:
-    """JSON's `false` and `3` name the keys "false" and "3"."""
-    return str(value).lower() if isinstance(value, int) else value
 
 
 def read_policy(

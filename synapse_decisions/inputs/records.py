@@ -10,8 +10,6 @@ from synapse_decisions.inputs.delimited import read_delimited
 from synapse_decisions.inputs.objects import read_json_lines, read_objects
 from synapse_decisions.inputs.rows import Record, Wanted
 
-__all__ = ["Record", "Records", "read_records"]
-
 Records: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
 

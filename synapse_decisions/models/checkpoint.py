@@ -5,11 +5,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from synapse_decisions.config.files import read_bounded
+from synapse_decisions.config.files import load_record
 from synapse_decisions.core.errors import ModelError
 from synapse_decisions.core.limits import MAX_PAIR_TOKENS
 from synapse_decisions.core.messages import listed
-from synapse_decisions.core.values import convert, parse_json
 
 Task: TypeAlias = Literal["nli", "embedding"]
 COMPILED_TYPES = ("deberta-v2", "bert", "roberta", "xlm-roberta")
@@ -68,7 +67,4 @@ class Checkpoint(Struct, frozen=True):
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
-    path = folder / "config.json"
-    data, _ = read_bounded(path, 1024 * 1024, ModelError)
-    config = parse_json(data, str(path), ModelError)
-    return convert(config, Checkpoint, str(path), ModelError)
+    return load_record(folder / "config.json", Checkpoint, 1024 * 1024, ModelError)

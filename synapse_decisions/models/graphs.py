@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from synapse_decisions.config.files import atomic_write, read_bounded
+from synapse_decisions.config.files import read_bounded, write_file
 from synapse_decisions.core.errors import IntegrityError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.values import decode_stored
@@ -54,9 +54,8 @@ class _Record(Struct, frozen=True, forbid_unknown_fields=True):
 
 def write_record(folder: Path, recipe: Recipe, precision: str, agreement: float, shift: float) -> None:
     graph = Graph(recipe, precision, agreement, shift, pin_files(folder.iterdir()))
-    with atomic_write(folder / RECORD) as file:
-        record = _Record("synapse.compile-record/1", graph, digest(graph))
-        file.write(msgspec.json.format(msgspec.json.encode(record)))
+    record = _Record("synapse.compile-record/1", graph, digest(graph))
+    write_file(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)))
 
 
 def verify_graph(folder: Path) -> Graph:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct, to_builtins
 
-from synapse_decisions.config.files import read_bounded
+from synapse_decisions.config.files import load_record
 from synapse_decisions.core.errors import InputError, ModelError, require_extra
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
 from synapse_decisions.core.messages import listed
-from synapse_decisions.core.values import convert, parse_json
+from synapse_decisions.core.values import convert
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.checkpoint import read_checkpoint
 from synapse_decisions.models.home import Home, installing
@@ -100,9 +100,7 @@ def _check_whole(source: Path, names: Collection[str]) -> None:
                 f"{source / name} is cut short, damaged or only a Git LFS pointer. Download or copy it again."
             ) from None
     if SHARD_INDEX in names:
-        path = source / SHARD_INDEX
-        index = parse_json(read_bounded(path, MAX_INPUT_BYTES, ModelError)[0], str(path), ModelError)
-        shards = convert(index, _Shards, str(path), ModelError).weight_map.values()
+        shards = load_record(source / SHARD_INDEX, _Shards, MAX_INPUT_BYTES, ModelError).weight_map.values()
         if "model.safetensors" not in names and (missing := sorted(set(shards) - set(names))):
             raise ModelError(f"{source} lacks some of the weights: {listed(missing)}. Copy them there too.")
 

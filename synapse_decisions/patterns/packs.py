@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, field
 
 from synapse_decisions.config.schema import StrictRecord
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.values import convert
 from synapse_decisions.inputs.questions import load_document
 from synapse_decisions.rulesets.artifacts import (
@@ -135,10 +135,8 @@ class Pack:
             if unknown := [alias for alias in fixture.recorded if alias not in workflow.items]:
                 known = ", ".join(workflow.items)
                 raise InputError(f"{what}: there is no evaluation {unknown[0]!r}. The ruleset has: {known}.")
-            try:
+            with input_errors_at(f"{what}:"):
                 workflow.states(fixture.input)
-            except InputError as error:
-                raise InputError(f"{what}: {error}") from None
         return fixtures
 
     def binding(self, mode: Mode) -> Pinned[Binding]:

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.errors import ConsentError, InputError
+from synapse_decisions.core.values import json_fields
 from synapse_decisions.patterns.packs import SCOPE, Catalogue, Fixture, Pack
 from synapse_decisions.patterns.receipt import PatternReceipt
 from synapse_decisions.port.pool import PortPool
@@ -22,7 +21,7 @@ OWN_SUBJECT = "own-input"
 
 def rebound(binding: Pinned[Binding], **changes: object) -> Pinned[Binding]:
     """A new binding, with a digest of its own, whose targets differ as given."""
-    document = msgspec.json.decode(msgspec.json.encode(binding.artifact))
+    document = json_fields(binding.artifact)
     targets = [target | changes for target in document["targets"]]
     if targets == document["targets"]:
         return binding

@@ -8,8 +8,9 @@ from msgspec import Struct
 from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import CascadeEntry, HostedEntry
 from synapse_decisions.core.errors import ConfigError
+from synapse_decisions.core.projection import lookup
 from synapse_decisions.rulesets.artifacts import Projection
-from synapse_decisions.rulesets.pointers import lookup, pointer_to, within
+from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.workflow import Item
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from synapse_decisions.core.projection import lookup
+from synapse_decisions.core.values import as_key
 from synapse_decisions.rulesets.artifacts import (
     ArgumentsGate,
     CandidatesGate,
@@ -12,10 +14,8 @@ from synapse_decisions.rulesets.artifacts import (
     Gate,
     LocatorsGate,
 )
-from synapse_decisions.rulesets.pointers import lookup
 from synapse_decisions.rulesets.results import GateCheck, Ruling
 from synapse_decisions.rulesets.schemas import violation
-from synapse_decisions.rulesets.workflow import as_key
 
 # Unicode's default-ignorable characters that are outside the category Cf, and controls that are not spaces.
 _INVISIBLE = re.compile(

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import rfc8785
 
-from synapse_decisions.config.files import atomic_write
+from synapse_decisions.config.files import write_file
 from synapse_decisions.core.errors import InputError, IntegrityError
 from synapse_decisions.core.values import check_json, convert
 from synapse_decisions.inputs.questions import load_document
@@ -99,8 +99,7 @@ def _pin(path: Path, depth: int) -> list[Path]:
             text = text[:start] + fresh + text[end:]
     if text != before:
         mode = path.stat().st_mode
-        with atomic_write(path.resolve()) as file:
-            file.write(text.encode())
+        write_file(path.resolve(), text.encode())
         path.chmod(mode)
         changed.append(path)
     return changed

@@ -11,7 +11,7 @@ import msgspec
 import rfc8785
 from filelock import FileLock
 
-from synapse_decisions.config.files import atomic_write, read_bounded
+from synapse_decisions.config.files import read_bounded, write_file
 from synapse_decisions.core.errors import InputError, StoreError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
 from synapse_decisions.core.values import parse_json
@@ -78,10 +78,8 @@ class Receipts:
             "content_hmac": self._mac(content_sha256),
             "result": msgspec.to_builtins(result),
         }
-        with atomic_write(path) as file:
-            file.write(
-                msgspec.json.format(msgspec.json.encode(body | {"hmac_sha256": self._mac(body)})) + b"\n"
-            )
+        signed = body | {"hmac_sha256": self._mac(body)}
+        write_file(path, msgspec.json.format(msgspec.json.encode(signed)) + b"\n")
         folder = os.open(self._folder, os.O_RDONLY)
         try:
             os.fsync(folder)  # The new name must outlast a power cut too.

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence, Set
 
 from msgspec import structs
 
+from synapse_decisions.core.projection import lookup
+from synapse_decisions.core.values import as_key
 from synapse_decisions.rulesets.artifacts import Conditions, RoutingRule, Ruleset, Value
 from synapse_decisions.rulesets.gates import check
-from synapse_decisions.rulesets.pointers import lookup
 from synapse_decisions.rulesets.results import Finding, GateCheck, Ruling
-from synapse_decisions.rulesets.workflow import as_key, keys_of
+from synapse_decisions.rulesets.workflow import keys_of
 
 _STRICTNESS = {"allow": 0, "review": 1, "deny": 2}
 MAX_SELECTED = 200

@@ -13,7 +13,7 @@ from referencing.jsonschema import DRAFT202012
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import canonical_json
-from synapse_decisions.rulesets.pointers import lookup
+from synapse_decisions.core.projection import lookup
 
 Schema: TypeAlias = dict[str, Any]
 _KEYWORDS = {

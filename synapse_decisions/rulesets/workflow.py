@@ -9,9 +9,10 @@ from typing import Any, Self
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.projection import lookup
 from synapse_decisions.core.question_format import parse_question
 from synapse_decisions.core.questions import Question
-from synapse_decisions.core.values import check_json
+from synapse_decisions.core.values import as_key, check_json
 from synapse_decisions.inputs.questions import load_document
 from synapse_decisions.rulesets.artifacts import (
     ArgumentsGate,
@@ -22,13 +23,8 @@ from synapse_decisions.rulesets.artifacts import (
     Value,
 )
 from synapse_decisions.rulesets.pins import Pinned, follow, locate, pinned
-from synapse_decisions.rulesets.pointers import lookup, pointer_to, within
+from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.schemas import Schema, check_schema, referred, violation
-
-
-def as_key(value: Value) -> str:
-    """A value as it is keyed in `probabilities`."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def keys_of(wanted: Value | tuple[Value, ...]) -> set[str]:

@@ -16,6 +16,7 @@ from msgspec import Struct
 from synapse_decisions.config.files import atomic_write
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Question, Score
+from synapse_decisions.core.values import to_json
 from synapse_decisions.runs.rows import Row
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -111,5 +112,5 @@ def _cells(row: Row, questions: Mapping[str, Question]) -> list[object]:
 def _inert(cell: object) -> str:
     """A cell that a spreadsheet shows and never runs."""
     if not isinstance(cell, str):
-        return "" if cell is None else msgspec.json.encode(cell).decode()
+        return "" if cell is None else to_json(cell)
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

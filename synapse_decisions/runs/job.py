@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-import msgspec
 from msgspec import Struct, structs
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
-from synapse_decisions.core.projection import project, select
+from synapse_decisions.core.projection import lookup, project, select
 from synapse_decisions.core.question_format import parse_question, to_mapping
 from synapse_decisions.core.questions import Question, Relation, Score
 from synapse_decisions.core.request import Request
-from synapse_decisions.core.values import check_text, is_blank
+from synapse_decisions.core.values import as_text, check_text, is_blank, json_fields
 
 DEFAULT_ID_FIELD = "id"
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
@@ -86,8 +85,7 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def stored(self) -> dict[str, Any]:
         """As JSON, without the context, which may be source text."""
         questions = {name: to_mapping(q) for name, q in (self.questions or {}).items()} or None
-        fields = structs.asdict(self) | {"questions": questions, "context": None}
-        return msgspec.json.decode(msgspec.json.encode(fields), type=dict[str, Any])
+        return json_fields(structs.asdict(self) | {"questions": questions, "context": None})
 
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> Self:
@@ -104,10 +102,7 @@ class Composer:
         self._questions, self._fields = job.asked, job.fields
 
     def record_id(self, values: Mapping[str, Any]) -> Any:
-        try:
-            return select(values, self._job.id_field or DEFAULT_ID_FIELD)
-        except InputError:
-            return None
+        return lookup(values, self._job.id_field or DEFAULT_ID_FIELD)
 
     def text(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """All that is read from a record, by field."""
@@ -156,6 +151,4 @@ def _filled(match: re.Match[str], values: Mapping[str, Any]) -> str:
     if match[1] is None:
         return match[0][0]
     value = select(values, match[1].strip())
-    if value is None or isinstance(value, str):
-        return value or ""
-    return msgspec.json.encode(value).decode()
+    return "" if value is None else as_text(value)

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-import msgspec
 from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Answer, Decision, Provenance, Reading, Usage
 from synapse_decisions.core.errors import InputError, SynapseError
 from synapse_decisions.core.policy import Verdict
 from synapse_decisions.core.questions import Question
-from synapse_decisions.core.values import convert
+from synapse_decisions.core.values import convert, json_fields
 from synapse_decisions.judging.acceptance import Acceptance, accept
 from synapse_decisions.judging.verdicts import Judge, worst
 from synapse_decisions.store.run_records import Status, StoredRow
@@ -54,7 +53,7 @@ class Row(Struct, frozen=True, kw_only=True):
         return fields | structs.asdict(self.decision) | ({} if self.text is None else {"text": self.text})
 
     def to_dict(self) -> dict[str, Any]:
-        return msgspec.json.decode(msgspec.json.encode(self.flat()), type=dict[str, Any])
+        return json_fields(self.flat())
 
 
 def status_of(decision: Decision) -> Status:

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from synapse_decisions.core.errors import InputError, StoreError
 from synapse_decisions.core.policy import VERDICTS, Policy
+from synapse_decisions.core.values import to_json
 from synapse_decisions.judging.verdicts import Judge
 from synapse_decisions.runs.export import Export, check_output, write_export
 from synapse_decisions.runs.job import Job
@@ -84,7 +85,7 @@ class Run:
         if is_own and self.state == "finished" and not self._stored.summary:
             with suppress(StoreError):  # Such as a read-only store. It only saves time.
                 self._store.run_tables.keep_summary(self._stored, summary)
-                self._stored = structs.replace(self._stored, summary=msgspec.json.encode(summary).decode())
+                self._stored = structs.replace(self._stored, summary=to_json(summary))
         return structs.replace(summary, export=export)
 
     def export(

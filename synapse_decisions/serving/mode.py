@@ -6,10 +6,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from synapse_decisions.config.files import atomic_write, read_bounded
+from synapse_decisions.config.files import load_record, write_file
 from synapse_decisions.config.schema import Name
 from synapse_decisions.core.errors import ConfigError
-from synapse_decisions.core.values import convert, parse_json
 
 FILE_NAME = "mode.json"
 MAX_BYTES = 4096
@@ -32,8 +31,7 @@ def read_mode(home: Path) -> Mode:
     except OSError:
         pass  # Reading it names the cause.
     try:
-        data, _ = read_bounded(path, MAX_BYTES, ConfigError)
-        return convert(parse_json(data, str(path), ConfigError), Mode, str(path), ConfigError)
+        return load_record(path, Mode, MAX_BYTES, ConfigError)
     except ConfigError as error:
         raise ConfigError(
             f"The mode file cannot be used, so the tools are off. {error} "
@@ -51,8 +49,7 @@ def switch(home: Path, *, on: bool, alias: str | None = None, forget_alias: bool
     mode = Mode(schema="synapse.mode/1", on=on, alias=alias)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_write(home / FILE_NAME) as file:
-            file.write(msgspec.json.encode(mode) + b"\n")
+        write_file(home / FILE_NAME, msgspec.json.encode(mode) + b"\n")
     except OSError as error:
         raise ConfigError(
             f"Cannot write {home / FILE_NAME}: {error.strerror}. The mode is as it was. Check that place."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from synapse_decisions.config.environment import Environment
-from synapse_decisions.config.files import atomic_write
+from synapse_decisions.config.files import write_file
 from synapse_decisions.config.provider_file import check_location, parse_config, read_document
 from synapse_decisions.config.schema import LocalEntry
 from synapse_decisions.core.errors import ConfigError
@@ -99,8 +99,7 @@ def _current_hashes(document: Any) -> Iterator[tuple[str, dict[str, Any], str, s
 def _write(path: Path, document: object) -> None:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_write(path.resolve()) as file:
-            file.write(json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n")
+        write_file(path.resolve(), json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n")
     except OSError as error:
         raise ConfigError(
             f"Cannot write {path}: {error.strerror}. Choose a place that you can write to."

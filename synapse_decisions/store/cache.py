@@ -8,7 +8,8 @@ import msgspec
 import sqlalchemy as sa
 
 from synapse_decisions.core.answers import Reading
-from synapse_decisions.store.database import Database, as_json, insert_many
+from synapse_decisions.core.values import to_json
+from synapse_decisions.store.database import Database, insert_many
 from synapse_decisions.store.privacy import Key, without_text
 from synapse_decisions.store.schema import readings
 
@@ -57,7 +58,7 @@ class StoreCache:
     def put(self, readings: Mapping[str, Reading]) -> None:
         with self._lock:
             for key, reading in readings.items():
-                self._buffer[self._key.hash(key.encode())] = as_json(without_text(reading))
+                self._buffer[self._key.hash(key.encode())] = to_json(without_text(reading))
             if (
                 not self._buffered
                 or len(self._buffer) >= MAX_BUFFERED

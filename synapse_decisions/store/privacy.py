@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from msgspec import NODEFAULT, Struct, structs
 
-from synapse_decisions.config.files import atomic_write, check_private, read_bounded
+from synapse_decisions.config.files import check_private, read_bounded, write_file
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import StoreError
 
@@ -31,8 +31,7 @@ class Key:
         if not path.exists():
             with FileLock(path.with_name("lock"), mode=0o600):
                 if not path.exists():
-                    with atomic_write(path) as file:
-                        file.write(os.urandom(KEY_BYTES))
+                    write_file(path, os.urandom(KEY_BYTES))
         secret, status = read_bounded(path, KEY_BYTES, StoreError)
         check_private(path, status, StoreError)
         if len(secret) != KEY_BYTES:

@@ -12,9 +12,9 @@ from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.values import check_text
+from synapse_decisions.core.values import check_text, to_json
 from synapse_decisions.store.api import Store
-from synapse_decisions.store.database import as_json, now
+from synapse_decisions.store.database import now
 from synapse_decisions.store.entries import MAX_PROSE, LogContext, check_label
 from synapse_decisions.store.history import find_id
 from synapse_decisions.store.log import append_unrecorded
@@ -99,8 +99,8 @@ class Reviews:
                     "status": "pending",
                     "created_at": now(),
                     "expires_at": expiry and expiry.isoformat(timespec="milliseconds"),
-                    "item": as_json(structs.replace(case, decisions=tuple(each.id for each in decisions))),
-                    "input": as_json(projected),
+                    "item": to_json(structs.replace(case, decisions=tuple(each.id for each in decisions))),
+                    "input": to_json(projected),
                 }
                 connection.execute(reviews.insert(), row)
         return name
@@ -165,13 +165,13 @@ class Reviews:
                 return review.effect
             if review.status != "approved":
                 return Effect(review=review.id, status=review.status, actor=actor)
-            _update(connection, review.id, effect=as_json(started))
+            _update(connection, review.id, effect=to_json(started))
         output = executor(review)
         if inspect.isawaitable(output) or inspect.isgenerator(output):
             raise InputError(
                 f"The executor returned with its work undone, so the effect is unknown. {_PLAIN}"
             )
-        done = as_json(
+        done = to_json(
             structs.replace(started, status="executed", finished_at=now(), output=_storable(output))
         )
         with self._database.write() as connection:
@@ -229,7 +229,7 @@ def _update(connection: sa.Connection, review_id: str, **values: str | None) -> 
 
 def _close(connection: sa.Connection, review: Review, status: Status, resolution: Resolution | None) -> None:
     """Set the status, erase the input and log the outcome, all or none."""
-    _update(connection, review.id, status=status, input=None, resolution=as_json(resolution))
+    _update(connection, review.id, status=status, input=None, resolution=to_json(resolution))
     note = resolution.note if resolution and status != "expired" else None
     shared = {"recorded_at": now(), "origin": "review", "outcome": status, "question": "", "note": note}
     for decision in review.case.decisions:

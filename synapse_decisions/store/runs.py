@@ -12,7 +12,8 @@ from msgspec import Struct, structs
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import StoreError
 from synapse_decisions.core.ledger import Ledger, Spend
-from synapse_decisions.store.database import Database, as_json, insert_many, now
+from synapse_decisions.core.values import to_json
+from synapse_decisions.store.database import Database, insert_many, now
 from synapse_decisions.store.entries import LogContext
 from synapse_decisions.store.history import decode_decision, find_id
 from synapse_decisions.store.log import append_decisions
@@ -32,7 +33,7 @@ class RunTables:
         self._database = database
 
     def create(self, run_id: str, setup: object) -> "Attempt":
-        run = StoredRun(run_id, now(), 1, "unfinished", 0, as_json(Spend()), as_json(setup), None)
+        run = StoredRun(run_id, now(), 1, "unfinished", 0, to_json(Spend()), to_json(setup), None)
         with self._database.write() as connection:
             connection.execute(runs.insert(), structs.asdict(run))
         return Attempt(self._database, run)
@@ -44,7 +45,7 @@ class RunTables:
             values = {
                 "attempt": runs.c.attempt + 1,
                 "state": "unfinished",
-                "setup": as_json(setup),
+                "setup": to_json(setup),
                 "summary": None,
             }
             if (row := connection.execute(update.values(values)).first()) is None:
@@ -65,7 +66,7 @@ class RunTables:
         """Nothing is kept if the run has been resumed since it was read."""
         with self._database.write() as connection:
             unchanged = (runs.c.id == run.id, runs.c.attempt == run.attempt)
-            connection.execute(runs.update().where(*unchanged).values(summary=as_json(summary)))
+            connection.execute(runs.update().where(*unchanged).values(summary=to_json(summary)))
 
     def delete(self, run_id: str) -> None:
         with self._database.write() as connection:
@@ -146,7 +147,7 @@ class Attempt:
         before = ledger.spent
         yield
         if ledger.spent != before:
-            with self._write(spent=as_json(ledger.spent)):
+            with self._write(spent=to_json(ledger.spent)):
                 pass
 
     def save_rows(self, rows: Sequence[StoredRow], log_context: LogContext, seconds: float) -> None:
@@ -156,14 +157,14 @@ class Attempt:
                 "run": self.run.id,
                 "position": row.index,
                 "line": row.line,
-                "record_id": as_json(row.record_id),
+                "record_id": to_json(row.record_id),
                 "fingerprint": row.fingerprint,
                 "status": row.status,
                 "settled": row.settled,
                 "carried": row.carried,
                 "decision": None if row.decision is None else row.decision.id,
                 "error": row.error,
-                "kept": None if row.text is None else as_json(_Kept(row.text, row.decision)),
+                "kept": None if row.text is None else to_json(_Kept(row.text, row.decision)),
             }
             for row in rows
         ]
@@ -173,5 +174,5 @@ class Attempt:
             insert_many(connection, self._upsert, values)
 
     def finish(self, seconds: float, pace: object) -> None:
-        with self._write(state="finished", seconds=self.run.seconds + seconds, pace=pace and as_json(pace)):
+        with self._write(state="finished", seconds=self.run.seconds + seconds, pace=pace and to_json(pace)):
             pass

@@ -20,7 +20,7 @@ from synapse_decisions.cli.options import (
 from synapse_decisions.cli.running import open_layer, run_options
 from synapse_decisions.cli.terms import TERMS
 from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line
-from synapse_decisions.config.files import atomic_write
+from synapse_decisions.config.files import write_file
 from synapse_decisions.evaluation import tables
 from synapse_decisions.evaluation.api import evaluate
 from synapse_decisions.evaluation.metrics import Figure
@@ -120,8 +120,7 @@ def command(
     if html:
         from synapse_decisions.evaluation.html import render_html
 
-        with atomic_write(html) as page:
-            page.write(render_html(report).encode())
+        write_file(html, render_html(report).encode())
     return 0 if report.judged else NOT_JUDGED
 
 

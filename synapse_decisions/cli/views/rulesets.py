@@ -3,8 +3,8 @@
 import click
 
 from synapse_decisions.cli.views.terminal import one_line
+from synapse_decisions.core.values import as_key
 from synapse_decisions.rulesets.results import Finding, RulesetResult
-from synapse_decisions.rulesets.workflow import as_key
 
 _COLOURS = {"allow": "green", "review": "yellow", "deny": "red"}
 

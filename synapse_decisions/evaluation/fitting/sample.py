@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import structs
 
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.values import is_blank
 from synapse_decisions.evaluation.families import training_families
@@ -94,10 +94,8 @@ def read_sample(
         for record, index in zip(records, indexes, strict=True):
             if is_blank(label := record.values.get(columns[name])):
                 continue
-            try:
+            with input_errors_at(f"Line {record.line} of {path}, {columns[name]}:"):
                 gold = reader.read(label)
-            except InputError as error:
-                raise InputError(f"Line {record.line} of {path}, {columns[name]}: {error}") from None
             request = composer.request(texts[index])
             request = structs.replace(request, questions={name: request.questions[name]})
             sha256 = request.checked().input_sha256()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from synapse_decisions.config.files import atomic_write, read_bounded
+from synapse_decisions.config.files import read_bounded, write_file
 from synapse_decisions.config.schema import Price, Sha256
 from synapse_decisions.core.answers import Usage
 from synapse_decisions.core.errors import ConsentError
@@ -58,6 +58,5 @@ def reservation(plan: Plan, approval: StudyApproval | None) -> Usage:
 def write_blank(path: Path, study_sha256: str) -> None:
     """A form for the owner to fill in. As written, it approves nothing."""
     known = {"schema": SCHEMA, "study_sha256": study_sha256, "overhead_tokens": OVERHEAD_TOKENS}
-    with atomic_write(path) as file:
-        form = dict.fromkeys(StudyApproval.__struct_fields__) | known
-        file.write(msgspec.json.format(msgspec.json.encode(form)) + b"\n")
+    form = dict.fromkeys(StudyApproval.__struct_fields__) | known
+    write_file(path, msgspec.json.format(msgspec.json.encode(form)) + b"\n")

@@ -9,7 +9,7 @@ import msgspec
 from filelock import FileLock
 from msgspec import Struct, structs
 
-from synapse_decisions.config.files import atomic_write
+from synapse_decisions.config.files import write_file
 from synapse_decisions.core.answers import Usage
 from synapse_decisions.core.errors import ConsentError, InputError, IntegrityError
 from synapse_decisions.core.hashing import digest
@@ -135,5 +135,4 @@ def _load(path: Path, kind: type[T]) -> T | None:
 
 
 def _save(path: Path, record: Struct) -> None:
-    with atomic_write(path) as file:
-        file.write(msgspec.json.encode(record) + b"\n")
+    write_file(path, msgspec.json.encode(record) + b"\n")

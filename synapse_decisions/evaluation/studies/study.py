@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec import Struct, structs
 
-from synapse_decisions.config.files import atomic_write
+from synapse_decisions.config.files import write_file
 from synapse_decisions.core.errors import InputError, IntegrityError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.question_format import parse_questions, to_mapping
@@ -82,8 +82,7 @@ class Study(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         run.mkdir(mode=0o700, parents=True, exist_ok=True)
         if (run / STUDY_FILE).exists() and self.load(run).sha256 != self.sha256:
             raise InputError(f"{run} holds another study. Prepare this one in a new folder.")
-        with atomic_write(run / STUDY_FILE) as file:
-            file.write(msgspec.json.encode(self))
+        write_file(run / STUDY_FILE, msgspec.json.encode(self))
 
     @classmethod
     def load(cls, run: Path) -> Self:

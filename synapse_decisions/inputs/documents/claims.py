@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.values import check_text, is_blank
 from synapse_decisions.inputs.records import read_records
 from synapse_decisions.text.claims import statements
@@ -33,9 +33,7 @@ def load_claims(path: Path, read_text: Callable[[Path], str]) -> list[Claim]:
     if not claims:
         raise InputError(f"{path} holds no claims. Write one on each line.")
     for claim in claims:
-        try:
+        with input_errors_at(f"Line {claim.line} of {path}:"):
             check_text(claim.text, "The claim")
             statements(claim.text)
-        except InputError as error:
-            raise InputError(f"Line {claim.line} of {path}: {error}") from None
     return claims

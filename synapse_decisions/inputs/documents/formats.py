@@ -10,6 +10,7 @@ from synapse_decisions.config.files import read_bounded
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_CHARACTERS, MAX_INPUT_BYTES
 from synapse_decisions.core.sources import Source
+from synapse_decisions.core.values import decode_text
 from synapse_decisions.inputs.documents.markup import visible_text
 
 HTML = frozenset({".html", ".htm", ".xhtml"})
@@ -38,12 +39,7 @@ def read_with_gaps(path: Path) -> tuple[Source, str | None]:
         if not gap and not any(map(str.strip, pages)):
             gap = "It has no text layer. Run OCR on it."
         return Source(name, "".join(pages), sha256, pages=starts), gap
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:
-        raise InputError(f"It is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
-    if "\0" in text:
-        raise InputError("It is not UTF-8 text (it holds NUL bytes). Save it as UTF-8.")
+    text = decode_text(data, "It")
     text, lines = visible_text(text) if suffix in HTML else (text, ())
     return Source(name, text, sha256, lines), None
 

@@ -74,7 +74,3 @@ def unique(pairs: Iterable[tuple[str, T]], what: str) -> dict[str, T]:
     if len(mapping) < len(listed):
         raise InvalidReply(f"it repeats {what}")
     return mapping
-
-
-def as_text(content: Content) -> str:
-    return content if isinstance(content, str) else msgspec.json.encode(content).decode()

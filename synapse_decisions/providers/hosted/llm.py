@@ -8,16 +8,8 @@ from msgspec import Meta, Struct
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.question_format import to_jev
 from synapse_decisions.core.questions import Score
-from synapse_decisions.core.values import Content, parse_json
-from synapse_decisions.providers.hosted.adapter import (
-    Billed,
-    Count,
-    InvalidReply,
-    Primitive,
-    Stated,
-    as_text,
-    shaped,
-)
+from synapse_decisions.core.values import Content, as_text, parse_json
+from synapse_decisions.providers.hosted.adapter import Billed, Count, InvalidReply, Primitive, Stated, shaped
 
 SYSTEM_PROMPT = (
     "The user's message is JSON with a `state` and `questions` about it. Answer each from the state. "

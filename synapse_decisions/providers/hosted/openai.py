@@ -7,16 +7,8 @@ from msgspec import Struct
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Choice, Noul, Score
-from synapse_decisions.core.values import Content, is_blank
-from synapse_decisions.providers.hosted.adapter import (
-    Billed,
-    InvalidReply,
-    Primitive,
-    Stated,
-    as_text,
-    shaped,
-    unique,
-)
+from synapse_decisions.core.values import Content, as_text, is_blank
+from synapse_decisions.providers.hosted.adapter import Billed, InvalidReply, Primitive, Stated, shaped, unique
 
 MAX_QUESTIONS = 400
 MAX_JSON_DEPTH, MAX_JSON_VALUES, MAX_JSON_BYTES = 32, 10_000, 256 * 1024

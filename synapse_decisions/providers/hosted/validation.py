@@ -4,7 +4,8 @@ import math
 
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.questions import Choice, Noul, Score
-from synapse_decisions.providers.hosted.adapter import InvalidReply, Primitive, Stated, as_text
+from synapse_decisions.core.values import as_text
+from synapse_decisions.providers.hosted.adapter import InvalidReply, Primitive, Stated
 
 ROUNDING = 0.005 + 1e-9
 """How far rounding can move one number."""

@@ -1,11 +1,11 @@
 """A body made into a request for the port. That is slow for a large one, so it is part of parsing."""
 
-import msgspec
 from msgspec import Struct
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.messages import Terms
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import to_json
 from synapse_decisions.serving.http.admission import tokens_needed
 
 MAX_QUESTIONS = 256
@@ -24,6 +24,4 @@ class Asked(Struct, frozen=True):
     @property
     def tokens(self) -> float:
         """By the state's size as JSON, since its names and brackets are held and read too."""
-        return tokens_needed(
-            msgspec.json.encode(self.request.content).decode(), self.request.questions.values()
-        )
+        return tokens_needed(to_json(self.request.content), self.request.questions.values())

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from synapse_decisions.core.errors import ConsentError, InputError, SynapseError
+from synapse_decisions.core.errors import ConsentError, InputError, SynapseError, input_errors_at
 from synapse_decisions.core.question_format import parse_questions
 from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.job import Composer, Job
@@ -64,12 +64,10 @@ def decision_map(call: ToolCall, given: arguments.MapArguments) -> Mapped:
             pending = " Give `output` again: nothing is exported yet." if given.output else ""
             more = f'The run is unfinished. To go on, call decision_map with `resume`: "{run.id}".{pending}'
             return Mapped(summary=tallies(run), warnings=(*warnings, more))
-        if given.output is None:
-            return Mapped(summary=tallies(run), warnings=warnings)
-        try:
-            exported = export(call, run, run.rows(), given.output, overwrite=given.overwrite)
-        except InputError as error:
-            raise error.within(f"The run {run.id} is stored, and decision_results can export it.") from None
+        exported = None
+        if given.output is not None:
+            with input_errors_at(f"The run {run.id} is stored, and decision_results can export it."):
+                exported = export(call, run, run.rows(), given.output, overwrite=given.overwrite)
         return Mapped(summary=tallies(run), export=exported, warnings=warnings)
 
 

@@ -13,6 +13,7 @@ from msgspec import structs
 from synapse_decisions.core.answers import Answer, key_of
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.policy import Verdict
+from synapse_decisions.core.values import as_key, as_text
 from synapse_decisions.inputs.documents.formats import display_name
 from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.export import Export, check_output, write_export
@@ -111,9 +112,7 @@ def _matching(run: Run, given: arguments.ResultsArguments) -> Iterator[Row]:
 
 
 def _wanted(run: Run, where: Mapping[str, str | bool | int]) -> dict[str, str]:
-    keys = {
-        name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in where.items()
-    }
+    keys = {name: as_key(value) for name, value in where.items()}
     for name, key in keys.items():
         if name not in run.questions:
             raise InputError(f"`where` takes the run's questions: {', '.join(run.questions)}.")
@@ -147,7 +146,7 @@ def _listed(run: Run) -> ListedRun:
 
 
 def _brief(row: Row) -> BriefRow:
-    written = row.record_id if isinstance(row.record_id, str) else msgspec.json.encode(row.record_id).decode()
+    written = as_text(row.record_id)
     return BriefRow(
         index=row.index,
         line=row.line,

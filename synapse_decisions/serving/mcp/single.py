@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.evidence import Omission, StageProgress
 from synapse_decisions.core.question_format import parse_questions
 from synapse_decisions.core.request import Request
@@ -76,10 +76,8 @@ def _follower(call: ToolCall) -> Callable[[StageProgress], None]:
 def _text(path: Path) -> str:
     from synapse_decisions.inputs.documents.formats import display_name, read_with_gaps
 
-    try:
+    with input_errors_at(f"{display_name(path)}:"):
         source, gap = read_with_gaps(path)
-    except InputError as error:
-        raise error.within(f"{display_name(path)}:") from None
     if gap:
         raise InputError(f"{source.id} cannot be read whole. {gap}")
     return source.text.removeprefix("\ufeff")

@@ -8,7 +8,7 @@ from typing import Any
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
-from synapse_decisions.core.projection import select
+from synapse_decisions.core.projection import lookup
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, is_blank, texts_in
 from synapse_decisions.providers.local.typed import lexicon as lx
@@ -51,10 +51,8 @@ def find(value: object, name: str) -> Any:
         return _MISSING
     path = re.sub(r"\[[\"']?([^]\"']*)[\"']?]", r".\1", name.strip()).lstrip("$.")
     for field in (name, path, path.removeprefix("state.")):
-        try:
-            return select(value, field)
-        except InputError:
-            continue
+        if (found := lookup(value, field, _MISSING)) is not _MISSING:
+            return found
     return _MISSING
 
 

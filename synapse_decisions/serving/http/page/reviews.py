@@ -6,7 +6,8 @@ from msgspec import structs
 from starlette.requests import Request
 
 from synapse_decisions.config.schema import StrictRecord
-from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, as_text, page_of, with_store
+from synapse_decisions.core.values import as_text
+from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, page_of, with_store
 from synapse_decisions.serving.http.service import Service
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ async def find(service: Service, http: Request, body: ReviewQuery) -> "Page[Revi
 
 
 def _readable(item: "Review") -> "Review":
+    """The input's values go as text, because JavaScript would round a long number."""
     given = item.input and {pointer: as_text(value) for pointer, value in item.input.items()}
     return structs.replace(item, input=given)
 

@@ -8,8 +8,9 @@ from starlette.requests import Request
 from synapse_decisions.config.schema import StrictRecord
 from synapse_decisions.core.policy import DEFAULT_FAIL_AT, DEFAULT_REVIEW_AT, Policy
 from synapse_decisions.core.question_format import to_jev
+from synapse_decisions.core.values import as_text
 from synapse_decisions.judging.verdicts import Judge
-from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, as_text, page_of, with_store
+from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, page_of, with_store
 from synapse_decisions.serving.http.service import Service
 
 if TYPE_CHECKING:
@@ -81,6 +82,7 @@ def _questions(run: "Run") -> list[dict[str, Any]]:
 
 
 def _row(row: "Row", stored: Judge) -> dict[str, Any]:
+    """The user's values go as text, because JavaScript would round a long number."""
     return row.flat() | {
         "record_id": None if row.record_id is None else as_text(row.record_id),
         "text": {name: as_text(value) for name, value in (row.text or {}).items()},

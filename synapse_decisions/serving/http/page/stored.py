@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
 
-import msgspec
 from msgspec import Meta, Struct
 from starlette.requests import Request
 
@@ -33,11 +32,6 @@ def page_of(items: Iterable[T], offset: int) -> Page[T]:
     """`items` start at the offset."""
     taken = list(islice(items, PAGE + 1))
     return Page(taken[:PAGE], offset, len(taken) > PAGE)
-
-
-def as_text(value: object) -> str:
-    """For users' values, since JavaScript would round a long number."""
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 async def with_store(service: Service, http: Request, work: Callable[["Store"], T]) -> T:
