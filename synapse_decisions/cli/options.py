@@ -1,5 +1,6 @@
 """The options and input handling that commands share."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce, wraps
@@ -22,6 +23,9 @@ CHECK_FAILED, BAD_INPUT, NOT_JUDGED = 1, 2, 3
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 offline_option = click.option(
     "--offline", is_flag=True, help="Download nothing, and call no hosted provider."
@@ -36,16 +40,10 @@ scope_option = click.option(
     "--scope", metavar="ID", help="Your name for where the text came from. Hosted providers need it."
 )
 plan_option = click.option("--dry-run", is_flag=True, help="Show what would be scored or sent, and stop.")
-calibration_option = click.option(
-    "--calibration",
-    metavar="FIT",
-    type=FILE,
-    help="Apply a fit that `calibrate` wrote.",
-)
 workspace_option = click.option(
     "--workspace",
     metavar="DIR",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=FOLDER,
     help="The folder that the provider file must lie outside. Default: the enclosing git work tree.",
 )
 
@@ -93,6 +91,12 @@ def option_group(
     return add
 
 
+port_options = together(
+    click.option("--calibration", metavar="FIT", type=FILE, help="Apply a fit that `calibrate` wrote."),
+    offline_option,
+    workspace_option,
+)
+"""Their names are those of the keyword arguments that open a port, so a command can pass them on."""
 deciding_options = option_group(
     "deciding",
     Deciding,
@@ -103,9 +107,7 @@ deciding_options = option_group(
         "Default: that file's, else local.",
     ),
     scope_option,
-    calibration_option,
-    offline_option,
-    workspace_option,
+    port_options,
     json_option,
 )
 
@@ -115,6 +117,35 @@ state_options = together(
     click.option("--context", metavar="TEXT", help="A text that goes before every state."),
     click.option("--context-file", type=FILE, help="The same, from a UTF-8 file."),
 )
+
+
+def claim_scope_option(what: str) -> Callable[[Command], Command]:
+    return click.option("--claim-scope", metavar="ID", help=f"Where the {what} came from. Default: --scope.")
+
+
+def timeout_option(most_s: int, **settings: Any) -> Callable[[Command], Command]:
+    def refuse_nan(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+        if value and math.isnan(value):
+            raise click.UsageError("--timeout must be a number of seconds.")
+        return value
+
+    seconds = click.FloatRange(0.001, most_s)
+    return click.option("--timeout", type=seconds, metavar="SECONDS", callback=refuse_nan, **settings)
+
+
+def names_option(name: str, help: str) -> Callable[[Command], Command]:
+    """A repeatable option whose values are lists such as `a,b`. It gives one list, or None."""
+
+    def split(context: click.Context, parameter: click.Parameter, given: Sequence[str]) -> list[str] | None:
+        return [part.strip() for text in given for part in text.split(",")] or None
+
+    return click.option(name, multiple=True, callback=split, metavar="A,B", help=help)
+
+
+def check_output_name(path: Path, option: str, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes or not path.parent.is_dir():
+        message = f"Give a name that ends in {suffixes[0]}, in a folder that exists."
+        raise click.BadParameter(message, param_hint=option)
 
 
 def read_context(text: str | None, file: Path | None) -> str | None:

@@ -4,22 +4,31 @@ from collections.abc import Sequence
 
 import click
 
-from synapse_decisions.cli.options import Deciding, exit_status
-from synapse_decisions.cli.policy import PolicyOptions, echo_verdict
-from synapse_decisions.cli.recording import RecordOptions
+from synapse_decisions.cli.options import (
+    Deciding,
+    deciding_options,
+    exit_status,
+    long_option,
+    plan_option,
+    together,
+)
+from synapse_decisions.cli.policy import PolicyOptions, echo_verdict, policy_options
+from synapse_decisions.cli.recording import RecordOptions, recording_options
 from synapse_decisions.cli.views.decisions import echo_decision, echo_plans
 from synapse_decisions.cli.views.progress import progress_bar
 from synapse_decisions.cli.views.terminal import echo_json
 from synapse_decisions.core.request import Request
+
+single_options = together(plan_option, long_option, recording_options, policy_options, deciding_options)
 
 
 def decide(
     requests: Sequence[Request],
     titles: Sequence[str | None],
     deciding: Deciding,
+    *,
     recording: RecordOptions,
     policy: PolicyOptions,
-    *,
     dry_run: bool,
     show_hypotheses: bool = False,
 ) -> int:

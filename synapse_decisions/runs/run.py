@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import structs
@@ -47,6 +48,12 @@ class Run:
 
     def count(self) -> int:
         return self._store.run_tables.count(self.id)
+
+    def describe(self, **more: object) -> dict[str, Any]:
+        """Its entry in a list of runs."""
+        path = self.setup.path and self.setup.path.decode(errors="replace")
+        entry = {"run": self.id, "created_at": self.created_at, "state": self.state}
+        return {**entry, "provider": self.setup.provider, **more, "input": path}
 
     def judged(self, stored: StoredRow) -> Row:
         return judged_row(stored, self.id, self.questions, self._judge)

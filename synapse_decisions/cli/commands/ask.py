@@ -1,22 +1,13 @@
 """`ask`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from synapse_decisions.cli.main import StrictCommand
-from synapse_decisions.cli.options import (
-    FILE,
-    INPUT_FILE,
-    Deciding,
-    deciding_options,
-    long_option,
-    plan_option,
-    read_text,
-)
-from synapse_decisions.cli.policy import PolicyOptions, policy_options
-from synapse_decisions.cli.recording import RecordOptions, recording_options
-from synapse_decisions.cli.single import decide
+from synapse_decisions.cli.options import FILE, INPUT_FILE, Deciding, claim_scope_option, read_text
+from synapse_decisions.cli.single import decide, single_options
 from synapse_decisions.cli.views.terminal import note_file_names
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content, parse_json
@@ -40,13 +31,9 @@ from synapse_decisions.inputs.questions import load_questions
     help="The state in a UTF-8 file; - is stdin. A .json file is structured state.",
 )
 @click.option("--project", metavar="A,B", help="The only fields of a JSON state that a provider may see.")
-@click.option("--claim-scope", metavar="ID", help="Where the questions came from. Default: --scope.")
+@claim_scope_option("questions")
 @click.option("--show-hypotheses", is_flag=True, help="Show the statements that the local model tested.")
-@plan_option
-@long_option
-@recording_options
-@policy_options
-@deciding_options
+@single_options
 def command(
     deciding: Deciding,
     questions_file: Path,
@@ -54,11 +41,8 @@ def command(
     files: tuple[Path, ...],
     project: str | None,
     claim_scope: str | None,
-    show_hypotheses: bool,
-    dry_run: bool,
     long: bool | None,
-    recording: RecordOptions,
-    policy: PolicyOptions,
+    **options: Any,
 ) -> int:
     """Answer yes/no (noul), choice and score questions about one text or JSON value; or abstain.
 
@@ -77,6 +61,4 @@ def command(
     structured = project is not None or any(path.suffix.lower() == ".json" for path in files)
     state: Content = parse_json(text, str(files[0]) if files else "The state") if structured else text
     request = Request(state, questions, deciding.scope, claim_scope, fields, long=bool(long))
-    return decide(
-        [request], [None], deciding, recording, policy, dry_run=dry_run, show_hypotheses=show_hypotheses
-    )
+    return decide([request], [None], deciding, **options)

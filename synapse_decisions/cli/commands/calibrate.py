@@ -7,7 +7,14 @@ import click
 
 from synapse_decisions.cli.labelled import LabelledOptions, labelled_options
 from synapse_decisions.cli.main import StrictCommand
-from synapse_decisions.cli.options import CHECK_FAILED, FILE, Deciding, deciding_options
+from synapse_decisions.cli.options import (
+    CHECK_FAILED,
+    FILE,
+    OUTPUT_FILE,
+    Deciding,
+    check_output_name,
+    deciding_options,
+)
 from synapse_decisions.cli.running import open_layer, run_options
 from synapse_decisions.cli.views.terminal import echo_json, one_line
 from synapse_decisions.core.errors import require_extra
@@ -30,9 +37,7 @@ FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option(
     "--random-sample", is_flag=True, help="The decisions that have an outcome were drawn at random."
 )
-@click.option(
-    "--output", "-o", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The fit: .json."
-)
+@click.option("--output", "-o", required=True, type=OUTPUT_FILE, help="The fit: .json.")
 @click.option(
     "--risk", type=FRACTION, default=0.05, show_default=True, help="Of an accepted answer being wrong."
 )
@@ -59,10 +64,7 @@ def command(
     """
     if bool(file or examples) == bool(outcomes):
         raise click.UsageError("Give a labelled FILE, --examples or both; or else --outcomes.")
-    if output.suffix.lower() != ".json" or not output.parent.is_dir():
-        raise click.BadParameter(
-            "Give a name that ends in .json, in a folder that exists.", param_hint="--output"
-        )
+    check_output_name(output, "--output", ".json")
     if output.exists() and not output.read_bytes().startswith(b'{"schema":"synapse.calibration/'):
         raise click.BadParameter(
             f"{one_line(output)} exists, and is not a calibration.", param_hint="--output"

@@ -1,6 +1,7 @@
 """`classify`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,15 +9,11 @@ from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     INPUT_FILE,
     Deciding,
-    deciding_options,
-    long_option,
-    plan_option,
+    claim_scope_option,
     read_text,
     threshold_option,
 )
-from synapse_decisions.cli.policy import PolicyOptions, policy_options
-from synapse_decisions.cli.recording import RecordOptions, recording_options
-from synapse_decisions.cli.single import decide
+from synapse_decisions.cli.single import decide, single_options
 from synapse_decisions.cli.views.terminal import note_file_names
 from synapse_decisions.core.request import Request
 
@@ -27,13 +24,9 @@ from synapse_decisions.core.request import Request
 @click.option(
     "--source-file", "files", multiple=True, type=INPUT_FILE, help="A source in a UTF-8 file; - is stdin."
 )
-@click.option("--claim-scope", metavar="ID", help="Where the claim came from. Default: --scope.")
+@claim_scope_option("claim")
 @threshold_option
-@plan_option
-@long_option
-@recording_options
-@policy_options
-@deciding_options
+@single_options
 def command(
     deciding: Deciding,
     claim: str,
@@ -41,10 +34,8 @@ def command(
     files: tuple[Path, ...],
     claim_scope: str | None,
     threshold: float | None,
-    dry_run: bool,
     long: bool | None,
-    recording: RecordOptions,
-    policy: PolicyOptions,
+    **options: Any,
 ) -> int:
     """Say whether each source supports the claim, contradicts it, or is insufficient; or abstain.
 
@@ -68,4 +59,4 @@ def command(
         for _, text in sources
     ]
     titles = [f"Source {n}{origin}" if sources[1:] else None for n, (origin, _) in enumerate(sources, 1)]
-    return decide(requests, titles, deciding, recording, policy, dry_run=dry_run)
+    return decide(requests, titles, deciding, **options)

@@ -10,6 +10,7 @@ from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     FILE,
     NOT_JUDGED,
+    OUTPUT_FOLDER,
     json_option,
     offline_option,
     scope_option,
@@ -17,7 +18,7 @@ from synapse_decisions.cli.options import (
 )
 from synapse_decisions.cli.views.decisions import echo_plans
 from synapse_decisions.cli.views.progress import progress_bar
-from synapse_decisions.cli.views.terminal import echo_json, plain
+from synapse_decisions.cli.views.terminal import plain, show
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.core.ledger import Spend
 from synapse_decisions.evaluation.labelled import Fields, load_labelled
@@ -28,8 +29,7 @@ from synapse_decisions.evaluation.studies.study import DEMO
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.runs.runner import Progress, Runner
 
-FOLDER = click.Path(file_okay=False, path_type=Path)
-folder_argument = click.argument("folder", type=FOLDER)
+folder_argument = click.argument("folder", type=OUTPUT_FOLDER)
 
 
 @click.group("collect")
@@ -41,7 +41,7 @@ def command() -> None:
 @click.argument("file", type=FILE, required=False)
 @click.option("--demo", is_flag=True, help="Use the public demo study, which can be previewed but not sent.")
 @click.option(
-    "-o", "--output", "folder", required=True, type=FOLDER, metavar="FOLDER", help="Where to keep it."
+    "-o", "--output", "folder", required=True, type=OUTPUT_FOLDER, metavar="FOLDER", help="Where to keep it."
 )
 @click.option("--provider", required=True, metavar="ALIAS", help="The hosted provider to ask.")
 @scope_option
@@ -74,7 +74,7 @@ def prepare(
     labelled = load_labelled(file or DEMO, questions, question_id=question, fields=fields, scope=scope)
     with DecisionPort.open(provider, workspace=workspace) as port:
         collecting.prepare(labelled.subset(held_out=held_out), port, folder, synthetic=synthetic or demo)
-        _echo(_collection(folder).preview(port)[1], as_json)
+        show(_collection(folder).preview(port)[1], _echo_status, as_json)
     if labelled.unlabelled:
         click.echo(f"{labelled.unlabelled:,} row(s) with no label were left out.", err=True)
     click.echo(plain(f"To approve it, fill in {folder / APPROVAL_FILE}."), err=True)
@@ -102,10 +102,10 @@ def run(
         plans, preview = collection.preview(port, approval)
         if dry_run:
             echo_plans(plans, as_json=as_json)
-            _echo(preview, as_json)
+            show(preview, _echo_status, as_json)
             return 0
         result = collection.collect(port, approval, _watch)
-    _echo(result, as_json)
+    show(result, _echo_status, as_json)
     click.echo(plain(f"Score it with: eval FILE --decisions {folder / DECISIONS_FILE}"), err=True)
     return NOT_JUDGED if result.stopped or result.judged < result.rows else 0
 
@@ -115,7 +115,7 @@ def run(
 @json_option
 def status(folder: Path, as_json: bool) -> None:
     """Show the rows collected, and what the study has spent from any folder."""
-    _echo(_collection(folder).status(), as_json)
+    show(_collection(folder).status(), _echo_status, as_json)
 
 
 @command.command()
@@ -132,7 +132,7 @@ def repair(*, folder: Path, approval: Path, calls: int, tokens: int, usd: float,
     for option, total in (("--calls", calls), ("--tokens", tokens), ("--usd", usd)):
         if not total <= 10**15:  # NaN too.
             raise click.BadParameter("Give a number, up to 10^15.", param_hint=option)
-    _echo(_collection(folder).repair(approval, Spend(calls, tokens, usd)), as_json)
+    show(_collection(folder).repair(approval, Spend(calls, tokens, usd)), _echo_status, as_json)
 
 
 @contextmanager
@@ -146,10 +146,7 @@ def _collection(folder: Path) -> StudyFolder:
     return StudyFolder(folder, Environment.read().home)
 
 
-def _echo(state: StudyStatus, as_json: bool) -> None:
-    if as_json:
-        echo_json(state)
-        return
+def _echo_status(state: StudyStatus) -> None:
     spent, limit, more = state.spent, state.approval, state.to_reserve
     lines = {
         "Study": state.study_sha256,

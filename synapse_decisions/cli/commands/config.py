@@ -5,14 +5,21 @@ import sys
 from pathlib import Path
 
 import click
+from msgspec.structs import astuple
 
-from synapse_decisions.cli.options import BAD_INPUT, json_option, offline_option, workspace_option
+from synapse_decisions.cli.options import (
+    BAD_INPUT,
+    OUTPUT_FILE,
+    json_option,
+    offline_option,
+    workspace_option,
+)
 from synapse_decisions.cli.views.terminal import echo_json, echo_table, plain
 from synapse_decisions.config.environment import CONFIG_VARIABLE, Environment
 from synapse_decisions.config.schema import BUILTIN_ALIASES, BuiltinEntry
 from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.models.home import Home
-from synapse_decisions.setup.diagnosis import diagnose
+from synapse_decisions.setup.diagnosis import Diagnosis, diagnose
 from synapse_decisions.setup.pinning import init_config, pin_config
 from synapse_decisions.setup.pulling import find_model
 
@@ -23,7 +30,7 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("path", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("path", required=False, type=OUTPUT_FILE)
 @click.option("--alias", default="local", show_default=True, help="The name that callers will use.")
 @click.option("--python", metavar="PATH", help="The worker's interpreter. Default: this one.")
 @click.option("--model", metavar="NAME|FOLDER", help="The evidence model. Default: all the models of local.")
@@ -94,8 +101,5 @@ def check(provider: str | None, workspace: Path | None, as_json: bool) -> int:
         for finding in findings:
             echo_json(finding)
     else:
-        echo_table(
-            ["provider", "check", "status", "detail"],
-            [(f.provider, f.check, f.status, f.detail) for f in findings],
-        )
+        echo_table(Diagnosis.__struct_fields__, map(astuple, findings))
     return BAD_INPUT if any(finding.status == "error" for finding in findings) else 0

@@ -10,16 +10,18 @@ from synapse_decisions.cli.labelled import LabelledOptions, labelled_options
 from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     FILE,
+    FOLDER,
     NOT_JUDGED,
-    calibration_option,
+    OUTPUT_FILE,
+    OUTPUT_FOLDER,
+    check_output_name,
     json_option,
-    offline_option,
+    port_options,
     scope_option,
-    workspace_option,
 )
 from synapse_decisions.cli.running import open_layer, run_options
 from synapse_decisions.cli.terms import TERMS
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line
+from synapse_decisions.cli.views.terminal import echo_table, one_line, show
 from synapse_decisions.config.files import write_file
 from synapse_decisions.evaluation import tables
 from synapse_decisions.evaluation.api import evaluate
@@ -35,7 +37,7 @@ from synapse_decisions.port.api import DecisionPort
 @labelled_options
 @click.option(
     "--folder",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=FOLDER,
     help="Report candidate recall here. Rows then hold a claim, a file and quotes from it.",
 )
 @click.option("--held-out", is_flag=True, help="Score only the held-out families.")
@@ -48,17 +50,13 @@ from synapse_decisions.port.api import DecisionPort
     help="The accuracy among accepted answers to find a threshold for.",
 )
 @click.option(
-    "--save-decisions",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write ALIAS.jsonl here for each provider, for --decisions.",
+    "--save-decisions", type=OUTPUT_FOLDER, help="Write ALIAS.jsonl here for each provider, for --decisions."
 )
-@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report with plots.")
+@click.option("--html", type=OUTPUT_FILE, help="Write a report with plots.")
 @scope_option
 @click.option("--no-cache", is_flag=True, help="Ask again, and replace the cached answers.")
 @run_options
-@calibration_option
-@offline_option
-@workspace_option
+@port_options
 @json_option
 def command(
     *,
@@ -91,12 +89,10 @@ def command(
             raise click.UsageError("--folder scores the search alone, on every row. Give only --provider.")
         for alias in providers or (None,):
             with DecisionPort.open(alias, offline=offline, workspace=workspace) as port:
-                (echo_json if as_json else echo_recall)(candidate_recall(port, file, folder, scope=scope))
+                show(candidate_recall(port, file, folder, scope=scope), echo_recall, as_json)
         return 0
-    if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
-        raise click.BadParameter(
-            "Give a name that ends in .html, in a folder that exists.", param_hint="--html"
-        )
+    if html:
+        check_output_name(html, "--html", ".html", ".htm")
     data = labelled.load(file, scope).subset(held_out=held_out, limit=limit)
 
     def open_port(alias: str | None) -> DecisionPort:
@@ -113,10 +109,7 @@ def command(
             open_port=open_port,
             layer=layer,
         )
-    if as_json:
-        echo_json(report)
-    else:
-        _echo_report(report)
+    show(report, _echo_report, as_json)
     if html:
         from synapse_decisions.evaluation.html import render_html
 

@@ -1,5 +1,7 @@
 """`explain`."""
 
+from typing import Any
+
 import click
 from rich.console import Console
 from rich.text import Text
@@ -30,32 +32,23 @@ MOST_ALTERNATIVES = 5
 @click.option("--mermaid", is_flag=True, help="Print the graph as a Mermaid flowchart.")
 @json_option
 def command(
-    decision: str | None,
-    execution: str | None,
-    origin: str | None,
-    outcome: str | None,
-    after: int,
-    limit: int,
-    mermaid: bool,
-    as_json: bool,
-) -> int:
+    decision: str | None, after: int, limit: int, mermaid: bool, as_json: bool, **filters: Any
+) -> None:
     """Show a recorded DECISION, its outcomes, and the later decisions of its execution and of forks.
 
     With no DECISION, list recorded decisions. Nothing is changed, and no provider is called.
     """
-    if decision is not None and (execution or origin or outcome or after):
+    if decision is not None and (after or any(filters.values())):
         raise click.UsageError("Give a DECISION to explain, or filters to list decisions, but not both.")
     if mermaid and (decision is None or as_json):
         raise click.UsageError("--mermaid needs a DECISION, and does not go with --json.")
     with Store.open(read_only=True) as store:
         if decision is None:
-            entries = store.history.find(
-                execution=execution, origin=origin, outcome=outcome, after=min(after, 2**62), limit=limit
-            )
+            entries = store.history.find(after=min(after, 2**62), limit=limit, **filters)
             _echo_list(entries, as_json)
             if len(entries) == limit:
                 click.echo(f"For more: --after {entries[-1].seq}", err=True)
-            return 0
+            return
         explanation = store.history.explain(decision, limit=limit)
     if mermaid:
         click.echo(graph_of(explanation).to_mermaid())
@@ -65,7 +58,6 @@ def command(
         console = Console()
         console.width = console.width if console.is_terminal else 400
         console.print(_tree(explanation))
-    return 0
 
 
 def _echo_list(entries: list[Entry], as_json: bool) -> None:

@@ -13,8 +13,10 @@ from synapse_decisions.cli.options import (
     FILE,
     NOT_JUDGED,
     Deciding,
+    claim_scope_option,
     deciding_options,
     long_option,
+    names_option,
     read_context,
     state_options,
     threshold_option,
@@ -23,6 +25,7 @@ from synapse_decisions.cli.policy import PolicyOptions, echo_warnings, policy_op
 from synapse_decisions.cli.recording import log_options
 from synapse_decisions.cli.running import run_options, watching
 from synapse_decisions.cli.views import runs as run_view
+from synapse_decisions.cli.views.terminal import show
 from synapse_decisions.inputs.questions import load_questions
 from synapse_decisions.runs.export import check_output
 from synapse_decisions.runs.job import Job
@@ -34,10 +37,6 @@ if TYPE_CHECKING:
     from synapse_decisions.runs.engines import Engine
 
 
-def _names(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
-    return [name.strip() for text in given for name in text.split(",")] or None
-
-
 @click.command("map", cls=StrictCommand)
 @click.argument("file", required=False, type=FILE)
 @click.option(
@@ -46,9 +45,7 @@ def _names(context: click.Context, parameter: click.Parameter, given: tuple[str,
 @click.option(
     "--questions", "questions_file", type=FILE, help="A JSON or YAML file of questions for every row."
 )
-@click.option(
-    "--project", multiple=True, callback=_names, metavar="A,B", help="The fields that make up the state."
-)
+@names_option("--project", "The fields that make up the state.")
 @state_options
 @click.option("--source-field", metavar="FIELD", help="Classify this field against --claim-field.")
 @click.option("--claim-field", metavar="FIELD", help="The field that holds the claim.")
@@ -56,9 +53,7 @@ def _names(context: click.Context, parameter: click.Parameter, given: tuple[str,
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook, where several fit.")
 @click.option("--encoding", metavar="NAME", help="The file's text encoding. Default: utf-8.")
 @threshold_option
-@click.option(
-    "--claim-scope", metavar="ID", help="Where the claims or questions came from. Default: --scope."
-)
+@claim_scope_option("claims or questions")
 @click.option(
     "--sample", type=click.IntRange(1, 1000), metavar="N", help="Show the fields and N rows, and stop."
 )
@@ -71,13 +66,7 @@ def _names(context: click.Context, parameter: click.Parameter, given: tuple[str,
 )
 @run_options
 @click.option("--from-run", metavar="RUN", help="Ask again about some rows of a run, and keep the rest.")
-@click.option(
-    "--only",
-    multiple=True,
-    callback=_names,
-    metavar="A,B",
-    help=f"With --from-run: {', '.join(SELECTORS)}. Default: abstained.",
-)
+@names_option("--only", f"With --from-run: {', '.join(SELECTORS)}. Default: abstained.")
 @click.option(
     "--engine",
     type=click.Choice(["local", "ray"]),
@@ -138,14 +127,14 @@ def command(
             prepared = runs.prepare(port, source, job, options, policy=stated, resume=resume)
             echo_warnings(prepared.warnings)
             if dry_run:
-                run_view.echo_estimate(prepared.estimate(), as_json=deciding.as_json)
+                show(prepared.estimate(), run_view.echo_estimate, deciding.as_json)
                 return 0
             runner = prepared.start(_engine(engine, ray_address, deciding))
             with watching(runner) as on_progress:
                 run = runner.execute(on_progress)
             port.close()  # The export needs no model.
             summary = run.summary(output)
-    run_view.echo_summary(summary, as_json=deciding.as_json)
+    show(summary, run_view.echo_summary, deciding.as_json)
     return NOT_JUDGED if summary.unjudged else policy.status(v for v, n in summary.verdicts.items() if n)
 
 
@@ -160,7 +149,7 @@ def _sample(file: Path, count: int, fields: dict[str, Any], as_json: bool) -> in
 
     reading = {name: fields[name] for name in ("sheet", "encoding") if name in fields}
     job = Job(**fields) if fields.keys() & {"questions", "source_field", "claim_field"} else None
-    run_view.echo_sample(Runs.sample(file, count, job, **reading), as_json=as_json)
+    show(Runs.sample(file, count, job, **reading), run_view.echo_sample, as_json)
     return 0
 
 

@@ -1,11 +1,12 @@
 """`mcp`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from synapse_decisions.cli.main import StrictCommand
-from synapse_decisions.cli.options import calibration_option, offline_option, workspace_option
+from synapse_decisions.cli.options import port_options
 from synapse_decisions.core.errors import require_extra
 
 
@@ -28,12 +29,8 @@ def _folders(context: click.Context, parameter: click.Parameter, given: tuple[st
     help="A folder that the tools may read and export in. Repeatable. With none, they take inline text only.",
 )
 @click.option("--provider", metavar="ALIAS", help="Who answers, unless `mode` or a call names another.")
-@calibration_option
-@offline_option
-@workspace_option
-def command(
-    roots: list[Path], provider: str | None, calibration: Path | None, offline: bool, workspace: Path | None
-) -> int:
+@port_options
+def command(roots: list[Path], provider: str | None, **opening: Any) -> None:
     """Offer classify, verify, decision, decision_map and decision_results to an agent, over stdio.
 
     The aliases that it may use, their scope and the dollar ceiling come from `serving` in the provider file.
@@ -42,10 +39,7 @@ def command(
     from synapse_decisions.serving.exposed import Exposed
     from synapse_decisions.serving.mcp.wording import TERMS
 
-    with Exposed(
-        provider, terms=TERMS, calibration=calibration, offline=offline, workspace=workspace, roots=roots
-    ) as exposed:
+    with Exposed(provider, terms=TERMS, roots=roots, **opening) as exposed:
         from synapse_decisions.serving.mcp.server import serve
 
         serve(exposed, roots)
-    return 0

@@ -8,6 +8,7 @@ from synapse_decisions.cli.options import (
     BAD_INPUT,
     CHECK_FAILED,
     FILE,
+    FOLDER,
     json_option,
     offline_option,
     workspace_option,
@@ -58,17 +59,14 @@ def pull_(name: str | None, offline: bool, workspace: Path | None) -> None:
 
 
 @command.command("import")
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=FOLDER)
 @click.option("--name", help="Its name in the home. Default: the catalogue's, else the folder's.")
 @click.option("--repository", help="Where it came from, for the provenance.")
 @click.option("--revision", help="Its version, for the provenance.")
 @click.option("--license", help="Its licence.")
-def import_(
-    folder: Path, name: str | None, repository: str | None, revision: str | None, license: str | None
-) -> None:
+def import_(folder: Path, **details: str | None) -> None:
     """Copy a checkpoint from a folder into the home, and write its manifest. It needs no network."""
-    home = Home(Environment.read().home)
-    target = import_model(folder, home, name=name, repository=repository, revision=revision, license=license)
+    target = import_model(folder, Home(Environment.read().home), **details)
     click.echo(plain(f"Imported {target.name} to {target}"))
 
 

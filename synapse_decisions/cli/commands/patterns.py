@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -10,18 +11,19 @@ import msgspec
 from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     CHECK_FAILED,
+    FOLDER,
     INPUT_FILE,
     NOT_JUDGED,
-    calibration_option,
     json_option,
     offline_option,
+    port_options,
     read_text,
     workspace_option,
 )
 from synapse_decisions.cli.views.rulesets import echo_result
 from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line, plain
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.values import parse_json
+from synapse_decisions.core.values import json_fields, parse_json
 from synapse_decisions.inputs.questions import load_document
 from synapse_decisions.patterns.live_plan import live_plan
 from synapse_decisions.patterns.packs import Catalogue
@@ -29,10 +31,7 @@ from synapse_decisions.patterns.playground import Playground
 from synapse_decisions.patterns.receipt import PatternReceipt
 
 packs_option = click.option(
-    "--packs",
-    "folder",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder of your own packs, in place of the shipped ones.",
+    "--packs", "folder", type=FOLDER, help="A folder of your own packs, in place of the shipped ones."
 )
 provider_option = click.option(
     "--provider", metavar="ALIAS", help="A provider on this machine, in place of the recorded answers."
@@ -48,29 +47,28 @@ def command() -> None:
 @command.command("list")
 @packs_option
 @json_option
-def list_packs(folder: Path | None, as_json: bool) -> int:
+def list_packs(folder: Path | None, as_json: bool) -> None:
     """List the packs."""
     packs = Catalogue(folder).packs
     columns = ("id", "version", "status", "primitive", "privacy_class", "description")
     rows = [[getattr(pack.manifest, name) for name in columns] for pack in packs]
-    if not as_json:
+    if as_json:
+        for pack, row in zip(packs, rows, strict=True):
+            echo_json({"reference": pack.reference, **dict(zip(columns, row, strict=True))})
+    else:
         echo_table(columns, rows)
-        return 0
-    for pack, row in zip(packs, rows, strict=True):
-        echo_json({"reference": pack.reference, **dict(zip(columns, row, strict=True))})
-    return 0
 
 
 @command.command("show")
 @click.argument("pack")
 @packs_option
 @json_option
-def show(pack: str, folder: Path | None, as_json: bool) -> int:
+def show(pack: str, folder: Path | None, as_json: bool) -> None:
     """Show a PACK: its input, questions, rules, gates, limits and fixtures."""
     described = Catalogue(folder).get(pack).describe()
     if as_json:
         echo_json(described)
-        return 0
+        return
     import yaml
 
     if schemas := described.pop("schemas", None):
@@ -79,9 +77,8 @@ def show(pack: str, folder: Path | None, as_json: bool) -> int:
             each["id"]: "{} -> {route} ({reason})".format(each["kind"], **each["expect"])
             for each in described.pop("fixtures")
         }
-    values = msgspec.json.decode(msgspec.json.encode(described))
-    click.echo(plain(yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=100)), nl=False)
-    return 0
+    text = yaml.safe_dump(json_fields(described), sort_keys=False, allow_unicode=True, width=100)
+    click.echo(plain(text), nl=False)
 
 
 @command.command("run", cls=StrictCommand)
@@ -99,9 +96,7 @@ def show(pack: str, folder: Path | None, as_json: bool) -> int:
     help="Accepted as elsewhere. A run on this machine needs none.",
     expose_value=False,
 )
-@calibration_option
-@offline_option
-@workspace_option
+@port_options
 @packs_option
 @json_option
 def run(
@@ -111,19 +106,15 @@ def run(
     input_file: Path | None,
     summary: bool,
     queue: bool,
-    calibration: Path | None,
-    offline: bool,
-    workspace: Path | None,
     folder: Path | None,
     as_json: bool,
+    **opening: Any,
 ) -> int:
     """Run a PACK on a fixture's recorded answers, or on a local model. Default: its first fixture."""
-    if calibration and not provider:
+    if opening["calibration"] and not provider:
         raise click.UsageError("--calibration needs --provider: recorded answers come from no model.")
     own = _read_input(input_file) if input_file else None
-    with Playground(
-        folder, queue=queue, calibration=calibration, offline=offline, workspace=workspace
-    ) as playground:
+    with Playground(folder, queue=queue, **opening) as playground:
         receipt = playground.run(pack, fixture, provider=provider, input=own)
     if as_json or summary:
         echo_json(receipt.summary() if summary else receipt)
@@ -149,16 +140,14 @@ def _read_input(path: Path) -> object:
 @workspace_option
 @packs_option
 @json_option
-def run_all(
-    provider: str | None, offline: bool, workspace: Path | None, folder: Path | None, as_json: bool
-) -> int:
+def run_all(provider: str | None, folder: Path | None, as_json: bool, **opening: Any) -> int:
     """Run every fixture, and exit 1 on an unexpected route or reason.
 
     With --provider, count how often that model reaches the expected route, and exit 1 only if it allows
     what a fixture expects to be denied.
     """
     by_pack: dict[str, list[PatternReceipt]] = defaultdict(list)
-    with Playground(folder, offline=offline, workspace=workspace) as playground:
+    with Playground(folder, **opening) as playground:
         for receipt in playground.run_all(provider=provider):
             by_pack[receipt.pack].append(receipt)
             if as_json:
@@ -197,7 +186,7 @@ def _miss(receipt: PatternReceipt) -> str:
 @fixture_option
 @packs_option
 @json_option
-def plan(pack: str | None, fixture: str | None, folder: Path | None, as_json: bool) -> int:
+def plan(pack: str | None, fixture: str | None, folder: Path | None, as_json: bool) -> None:
     """Show what a live probe of a PACK, or of each, would send. It executes nothing."""
     if fixture and not pack:
         raise click.UsageError("--fixture needs a PACK.")
@@ -217,4 +206,3 @@ def plan(pack: str | None, fixture: str | None, folder: Path | None, as_json: bo
             click.echo(
                 plain(f"  {call.evaluation}{when} would send {json.dumps(call.state, ensure_ascii=False)}")
             )
-    return 0

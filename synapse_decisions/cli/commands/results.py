@@ -1,14 +1,15 @@
 """`results`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from synapse_decisions.cli.main import StrictCommand
-from synapse_decisions.cli.options import NOT_JUDGED, json_option
+from synapse_decisions.cli.options import NOT_JUDGED, json_option, names_option
 from synapse_decisions.cli.policy import PolicyOptions, policy_options
 from synapse_decisions.cli.views import runs as run_view
-from synapse_decisions.cli.views.terminal import echo_json, echo_table
+from synapse_decisions.cli.views.terminal import echo_json, echo_table, show
 from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.run import Run
 
@@ -17,8 +18,8 @@ PAGE = 20
 
 @click.command("results", cls=StrictCommand)
 @click.argument("run_id", metavar="[RUN]", required=False)
-@click.option("--status", multiple=True, metavar="A,B", help="answered, abstained, error or skipped.")
-@click.option("--verdict", multiple=True, metavar="A,B", help="PASS, REVIEW or FAIL.")
+@names_option("--status", "answered, abstained, error or skipped.")
+@names_option("--verdict", "PASS, REVIEW or FAIL.")
 @click.option("--limit", type=click.IntRange(0), help=f"How many to show. Default: {PAGE}; all with --json.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="How many matching rows to pass over.")
 @click.option("--summary", is_flag=True, help="Show the tallies alone.")
@@ -33,8 +34,8 @@ PAGE = 20
 @json_option
 def command(
     run_id: str | None,
-    status: tuple[str, ...],
-    verdict: tuple[str, ...],
+    status: list[str] | None,
+    verdict: list[str] | None,
     limit: int | None,
     offset: int,
     summary: bool,
@@ -50,14 +51,12 @@ def command(
 
     No provider is called.
     """
-    statuses, verdicts = (
-        [n.strip() for text in given for n in text.split(",")] for given in (status, verdict)
-    )
+    filters: dict[str, Any] = {"status": status or (), "verdict": verdict or ()}
     if for_labelling != (sample is not None):
         raise click.UsageError("--sample N and --for-labelling go together.")
     if sample and not output:
         output = Path("labels.csv")
-    actions, filtered = sum(map(bool, (summary, output, other, delete))), bool(statuses or verdicts)
+    actions, filtered = sum(map(bool, (summary, output, other, delete))), bool(status or verdict)
     if actions > 1 or (filtered and (summary or other or delete)):
         raise click.UsageError(
             "Give one of --summary, --output, --compare and --delete. Only --output takes filters."
@@ -73,31 +72,28 @@ def command(
             return 0
         if delete:
             deleted = runs.delete(run_id)
-            echo_json({"deleted": deleted}) if as_json else click.echo(f"Deleted the run {deleted}.")
+            show({"deleted": deleted}, f"Deleted the run {deleted}.", as_json)
             return 0
         run = runs.get(run_id)
         run = run.under(stated := policy.load(run.questions))
         if sample and output:
             from synapse_decisions.evaluation.fitting.sample import write_sample
 
-            export = write_sample(runs, run, sample, output, status=statuses, verdict=verdicts)
-            (echo_json if as_json else run_view.echo_export)(export)
+            show(write_sample(runs, run, sample, output, **filters), run_view.echo_export, as_json)
             click.echo("Fill in the label columns from the top, then pass the file to `calibrate`.", err=True)
         elif other:
             comparison = runs.compare(run.id, other, policy=stated, offset=offset, limit=page)
-            (echo_json if as_json else run_view.echo_comparison)(comparison)
+            show(comparison, run_view.echo_comparison, as_json)
         elif output:
-            (echo_json if as_json else run_view.echo_export)(
-                run.export(output, status=statuses, verdict=verdicts)
-            )
+            show(run.export(output, **filters), run_view.echo_export, as_json)
         elif summary:
-            run_view.echo_summary(run.summary(), as_json=as_json)
+            show(run.summary(), run_view.echo_summary, as_json)
         elif as_json:
-            for row in run.rows(status=statuses, verdict=verdicts, offset=offset, limit=limit):
+            for row in run.rows(offset=offset, limit=limit, **filters):
                 echo_json(row.flat())
         else:
-            rows = list(run.rows(status=statuses, verdict=verdicts, offset=offset, limit=page + 1))
-            run_view.echo_summary(run.summary(), as_json=False)
+            rows = list(run.rows(offset=offset, limit=page + 1, **filters))
+            run_view.echo_summary(run.summary())
             click.echo()
             run_view.echo_rows(run, rows[:page])
             if len(rows) > page:
@@ -108,17 +104,7 @@ def command(
 
 
 def _echo_runs(found: list[Run], as_json: bool) -> None:
-    listed = [
-        {
-            "run": run.id,
-            "created_at": run.created_at,
-            "state": run.state,
-            "provider": run.setup.provider,
-            "rows": run.count(),
-            "input": run.setup.path and run.setup.path.decode(errors="replace"),
-        }
-        for run in found
-    ]
+    listed = [run.describe(rows=run.count()) for run in found]
     if as_json:
         for run, fields in zip(found, listed, strict=True):
             echo_json(fields | {"input_hash": run.setup.input_hash})

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from synapse_decisions.cli.options import json_option
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line
+from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line, show
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.reviews import Review, Reviews
 
@@ -26,7 +26,7 @@ def command() -> None:
     help="Which items. Default: pending.",
 )
 @json_option
-def list_items(status: Any, as_json: bool) -> int:
+def list_items(status: Any, as_json: bool) -> None:
     """List items, from the oldest."""
     with Store.open() as store:
         items = Reviews(store).find(None if status == "all" else status)
@@ -37,7 +37,6 @@ def list_items(status: Any, as_json: bool) -> int:
         echo_table(("id", "status", "created", "ruleset", "subject", "reason", "effect"), map(_row, items))
     else:
         click.echo("There are no items." if status == "all" else f"There are no {status} items.")
-    return 0
 
 
 def _row(item: Review) -> list[str]:
@@ -56,13 +55,14 @@ def _row(item: Review) -> list[str]:
 @command.command("show")
 @click.argument("item")
 @json_option
-def show(item: str, as_json: bool) -> int:
+def show_item(item: str, as_json: bool) -> None:
     """Show an ITEM, by its id or the start of it, with its input while it is pending."""
     with Store.open() as store:
         review = Reviews(store).get(item)
-    if as_json:
-        echo_json(review)
-        return 0
+    show(review, _echo_item, as_json)
+
+
+def _echo_item(review: Review) -> None:
     case, resolution = review.case, review.resolution
     lines = {
         review.id: review.status,
@@ -80,7 +80,6 @@ def show(item: str, as_json: bool) -> int:
     for name, value in lines.items():
         if value is not None:
             click.echo(one_line(f"{name}: {value}"))
-    return 0
 
 
 def _login() -> str:
@@ -96,14 +95,10 @@ def _resolver(name: str, summary: str, resolve: Callable[..., Review]) -> None:
     @click.option("--reviewer", metavar="NAME", default=_login, help="Default: your login name.")
     @click.option("--note", metavar="TEXT", help="Why. It is stored as typed, for good.")
     @json_option
-    def resolver(item: str, reviewer: str, note: str | None, as_json: bool) -> int:
+    def resolver(item: str, reviewer: str, note: str | None, as_json: bool) -> None:
         with Store.open() as store:
             review = resolve(Reviews(store), item, reviewer=reviewer, note=note)
-        if as_json:
-            echo_json(review)
-        else:
-            click.echo(f"{review.id} is {review.status}. Nothing was executed.")
-        return 0
+        show(review, f"{review.id} is {review.status}. Nothing was executed.", as_json)
 
 
 _resolver("approve", "Approve a pending ITEM, and erase its input.", Reviews.approve)

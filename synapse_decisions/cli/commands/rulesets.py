@@ -15,7 +15,7 @@ from synapse_decisions.cli.options import (
     Deciding,
     deciding_options,
 )
-from synapse_decisions.cli.views.terminal import echo_json, one_line
+from synapse_decisions.cli.views.terminal import one_line, show
 
 
 @click.group("rulesets")
@@ -50,7 +50,7 @@ def run(deciding: Deciding, request: Path, require: str | None) -> int:
     except ReceiptError as error:
         click.echo(json.dumps(error.fields), err=True)
         return BAD_INPUT
-    (echo_json if deciding.as_json else echo_result)(result)
+    show(result, echo_result, deciding.as_json)
     if not result.judged:
         return NOT_JUDGED
     return 0 if require in (None, result.route) else CHECK_FAILED
@@ -58,7 +58,7 @@ def run(deciding: Deciding, request: Path, require: str | None) -> int:
 
 @command.command("pin")
 @click.argument("files", type=FILE, nargs=-1, required=True)
-def pin(files: tuple[Path, ...]) -> int:
+def pin(files: tuple[Path, ...]) -> None:
     """Write the current digests into requests, rulesets or packs, and into the rulesets that they name."""
     from synapse_decisions.rulesets.pins import pin_file
 
@@ -67,4 +67,3 @@ def pin(files: tuple[Path, ...]) -> int:
         click.echo(one_line(f"Pinned {path}"))
     if not changed:
         click.echo("Every pin is already current.")
-    return 0

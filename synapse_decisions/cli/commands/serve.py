@@ -1,13 +1,15 @@
 """`serve`."""
 
-import math
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import click
 
 from synapse_decisions.cli.main import StrictCommand
-from synapse_decisions.cli.options import calibration_option, offline_option, workspace_option
+from synapse_decisions.cli.options import (
+    port_options,
+    timeout_option,
+)
 from synapse_decisions.cli.views.terminal import plain
 from synapse_decisions.core.errors import require_extra
 
@@ -33,30 +35,18 @@ from synapse_decisions.core.errors import require_extra
 @click.option(
     "--provider", metavar="ALIAS", help="The default alias. Default: the provider file's, else local."
 )
-@click.option(
-    "--timeout",
-    "timeout_s",
-    type=click.FloatRange(0.001, 3600),
-    default=180,
-    metavar="SECONDS",
-    show_default=True,
-    help="The time for one request, its wait included.",
-)
+@timeout_option(3600, default=180, show_default=True, help="The time for one request, its wait included.")
 @click.option("--cache", is_flag=True, help="Remember model output in memory, for repeated questions.")
-@calibration_option
-@offline_option
-@workspace_option
+@port_options
 def command(
     *,
     port: int,
     host: str,
     names: tuple[str, ...],
     provider: str | None,
-    timeout_s: float,
+    timeout: float,
     cache: bool,
-    calibration: Path | None,
-    offline: bool,
-    workspace: Path | None,
+    **opening: Any,
 ) -> None:
     """Serve Jev's HTTP API, native routes for classify, verify and ask, and a web page."""
     require_extra("server", "`serve`", "cachetools", "httptools", "prometheus_client", "starlette", "uvicorn")
@@ -68,17 +58,8 @@ def command(
     from synapse_decisions.serving.http.service import Service
     from synapse_decisions.serving.memory import MemoryCache
 
-    if math.isnan(timeout_s):
-        raise click.UsageError("--timeout must be a number of seconds.")
     access = Access(host, read_secret(SERVER_KEY_VARIABLE), names)
-    exposed = Exposed(
-        provider,
-        terms=TERMS,
-        calibration=calibration,
-        offline=offline,
-        workspace=workspace,
-        cache=MemoryCache if cache else None,
-    )
+    exposed = Exposed(provider, terms=TERMS, cache=MemoryCache if cache else None, **opening)
     with exposed, listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
@@ -87,4 +68,4 @@ def command(
             f"Serving {plain(', '.join(exposed.aliases))} at {url}\n"
             f"The page, with your runs and reviews: {url}/#token={access.token}"
         )
-        serve(Service(exposed, access, timeout_s), listener, greeting, partial(click.echo, err=True))
+        serve(Service(exposed, access, timeout), listener, greeting, partial(click.echo, err=True))

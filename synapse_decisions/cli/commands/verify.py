@@ -1,6 +1,5 @@
 """`verify`."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,31 +7,32 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec import structs
 
-from synapse_decisions.cli.running import open_layer, run_options
-from synapse_decisions.core.answers import Decision
-from synapse_decisions.core.request import Request
-from synapse_decisions.port.api import DecisionPort
-
-if TYPE_CHECKING:
-    from synapse_decisions.runs.rows import Row
-
 from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     CHECK_FAILED,
     INPUT_FILE,
     Deciding,
+    claim_scope_option,
     deciding_options,
     exit_status,
     plan_option,
     read_text,
     threshold_option,
+    timeout_option,
 )
 from synapse_decisions.cli.recording import RecordOptions, recording_options
+from synapse_decisions.cli.running import open_layer, run_options
 from synapse_decisions.cli.views.decisions import echo_decision, echo_plans
 from synapse_decisions.cli.views.progress import progress_bar
 from synapse_decisions.cli.views.terminal import echo_json
+from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.limits import MAX_LONG_MS
 from synapse_decisions.core.questions import RELATIONS
+from synapse_decisions.core.request import Request
+from synapse_decisions.port.api import DecisionPort
+
+if TYPE_CHECKING:
+    from synapse_decisions.runs.rows import Row
 
 
 @click.command("verify", cls=StrictCommand)
@@ -47,15 +47,9 @@ from synapse_decisions.core.questions import RELATIONS
 @click.option(
     "--require", type=click.Choice(RELATIONS, case_sensitive=False), help="Exit 1 on any other answer."
 )
-@click.option("--claim-scope", metavar="ID", help="Where the claim came from. Default: --scope.")
+@claim_scope_option("claim")
 @threshold_option
-@click.option(
-    "--timeout",
-    "timeout_s",
-    type=click.FloatRange(0.001, 86_400),
-    metavar="SECONDS",
-    help=f"The time for one claim, indexing included. Default: {MAX_LONG_MS // 1000}.",
-)
+@timeout_option(86_400, help=f"The time for one claim, indexing included. Default: {MAX_LONG_MS // 1000}.")
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep the files' indexes, or cached answers.")
 @run_options
 @plan_option
@@ -73,7 +67,7 @@ def command(
     require: str | None,
     claim_scope: str | None,
     threshold: float | None,
-    timeout_s: float | None,
+    timeout: float | None,
     no_cache: bool,
     dry_run: bool,
     recording: RecordOptions,
@@ -87,8 +81,6 @@ def command(
         raise click.UsageError("Give one of --claim, --claim-file and --claims.")
     if require and dry_run:
         raise click.UsageError("--dry-run judges nothing, so --require could never fail. Drop one of them.")
-    if timeout_s and math.isnan(timeout_s):
-        raise click.UsageError("--timeout must be a number of seconds.")
     if claims_file:
         claims = load_claims(claims_file, read_text)
     else:
@@ -96,7 +88,7 @@ def command(
     if not claims_file and any(value is not None for value in running.values()):
         raise click.UsageError("--resume, --max-calls and --max-usd are for a run of many: use --claims.")
     settings: dict[str, Any] = {"scope": deciding.scope, "claim_scope": claim_scope, "threshold": threshold}
-    settings["timeout_ms"] = round(timeout_s * 1000) if timeout_s else None
+    settings["timeout_ms"] = round(timeout * 1000) if timeout else None
     with deciding.open() as opened, progress_bar() as bar:
         port = opened.using(on_progress=bar.show)
         # With `--claim-file - < answer.md`, the file is known only as what stdin is open on.

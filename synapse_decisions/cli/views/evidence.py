@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 import click
 
 from synapse_decisions.cli.views.terminal import one_line
+from synapse_decisions.core.answers import Answer
+from synapse_decisions.core.evidence import Coverage, Evidence, Omission
 
 if TYPE_CHECKING:
-    from synapse_decisions.core.answers import Answer
-    from synapse_decisions.core.evidence import Coverage, Evidence, Omission
     from synapse_decisions.evaluation.recall import Recall
 
 COLOURS = {"supports": "green", "contradicts": "red", "insufficient": "yellow"}
 MOST_SKIPPED = 5
 
 
-def evidence_lines(answer: "Answer", texts: Mapping[str, str]) -> Iterator[str]:
+def evidence_lines(answer: Answer, texts: Mapping[str, str]) -> Iterator[str]:
     """`texts` holds the sources by id, where the caller has them, to show what surrounds a quote."""
     for number, sentence in enumerate(answer.sentences, 1):
         verdict = sentence.value or f"abstained ({sentence.reason})"
@@ -29,7 +29,7 @@ def evidence_lines(answer: "Answer", texts: Mapping[str, str]) -> Iterator[str]:
         yield from _coverage(answer.coverage)
 
 
-def _quotes(evidence: Sequence["Evidence"], texts: Mapping[str, str]) -> Iterator[str]:
+def _quotes(evidence: Sequence[Evidence], texts: Mapping[str, str]) -> Iterator[str]:
     for one in evidence:
         place = f"{one.source}, page {one.page}" if one.page else f"{one.source}:{one.line}"
         under = f", under “{one.heading}”" if one.heading else ""
@@ -49,7 +49,7 @@ def _dim(frame: str, text: str) -> str:
     return click.style(frame.format(one_line(text)), dim=True) if any(map(str.isalnum, text)) else ""
 
 
-def _coverage(coverage: "Coverage") -> Iterator[str]:
+def _coverage(coverage: Coverage) -> Iterator[str]:
     line = f"The model read {coverage.read:,} of {coverage.characters:,} characters"
     line += f" in {coverage.sources:,} sources" if coverage.sources > 1 else ""
     how = ", by words alone" if coverage.search == "words" else ""
@@ -71,5 +71,5 @@ def echo_recall(recall: "Recall") -> None:
     click.echo(recall.note)
 
 
-def _omitted(label: str, omission: "Omission") -> str:
+def _omitted(label: str, omission: Omission) -> str:
     return one_line(f"{label}: {omission.source}. {omission.detail}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from synapse_decisions.cli.policy import styled
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line, plain
+from synapse_decisions.cli.views.terminal import echo_table, one_line, plain
 from synapse_decisions.core.answers import Answer
 
 if TYPE_CHECKING:
@@ -23,10 +23,7 @@ if TYPE_CHECKING:
 CELL_WIDTH = 100
 
 
-def echo_summary(summary: Summary, *, as_json: bool) -> None:
-    if as_json:
-        echo_json(summary)
-        return
+def echo_summary(summary: Summary) -> None:
     state = "" if summary.state == "finished" else " so far (unfinished)"
     heading = f"Run {summary.run}: {summary.rows:,} rows{state} by {summary.provider}"
     click.secho(one_line(f"{heading}, from {', '.join(summary.fields)}"), bold=True)
@@ -50,10 +47,7 @@ def echo_export(export: Export) -> None:
     click.echo(plain(f"Wrote {export.rows:,} rows to {export.path}, sha256 {export.sha256}"))
 
 
-def echo_estimate(estimate: Estimate, *, as_json: bool) -> None:
-    if as_json:
-        echo_json(estimate)
-        return
+def echo_estimate(estimate: Estimate) -> None:
     click.echo(f"{estimate.rows:,} rows: {estimate.to_ask:,} to ask, {estimate.errors:,} with an error.")
     for number, step in enumerate(estimate.steps):
         work = f"{step.calls:,} hosted calls" if step.execution == "hosted" else f"{step.pairs:,} pairs here"
@@ -65,10 +59,7 @@ def echo_estimate(estimate: Estimate, *, as_json: bool) -> None:
     click.secho(f"input_hash {estimate.input_hash}", dim=True)
 
 
-def echo_sample(sample: Sample, *, as_json: bool) -> None:
-    if as_json:
-        echo_json(sample)
-        return
+def echo_sample(sample: Sample) -> None:
     shapes = (
         (f.name, ", ".join(f.types), f"{f.filled}/{len(sample.rows)}", f.longest) for f in sample.fields
     )

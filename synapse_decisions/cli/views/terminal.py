@@ -2,11 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import click
-import msgspec
 
+from synapse_decisions.core.values import to_json
+
+T = TypeVar("T")
 # Control characters, and those that reorder the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -29,8 +32,17 @@ def note_file_names(option: str, texts: Iterable[str]) -> None:
 
 def echo_json(value: object) -> None:
     """One line of JSON on stdout."""
-    line = msgspec.json.encode(value).decode()
-    click.echo(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line).encode())
+    click.echo(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", to_json(value)).encode())
+
+
+def show(value: T, view: str | Callable[[T], None], as_json: bool) -> None:
+    """Print the value as JSON, or else its view: a text, or a function that prints the value."""
+    if as_json:
+        echo_json(value)
+    elif isinstance(view, str):
+        click.echo(view)
+    else:
+        view(value)
 
 
 def echo_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

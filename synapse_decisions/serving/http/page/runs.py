@@ -38,7 +38,7 @@ async def latest(service: Service, http: Request, body: RunQuery) -> Page[dict[s
         from synapse_decisions.runs.api import Runs
 
         found = Runs(store).latest(body.offset + PAGE + 1)[body.offset :]
-        return page_of((_about(run) | {"rows": run.count()} for run in found), body.offset)
+        return page_of((run.describe(rows=run.count()) for run in found), body.offset)
 
     return await with_store(service, http, read)
 
@@ -50,23 +50,13 @@ async def rows(service: Service, http: Request, body: Slice) -> dict[str, Any]:
         stored = Runs(store).get(body.run)
         run, judge = stored.under(body.policy), Judge.of(stored.questions, stored.policy)
         found = run.rows(status=body.status, verdict=body.verdict, offset=body.offset, limit=PAGE + 1)
-        return _about(run) | {
+        return run.describe() | {
             "questions": _questions(stored),
             "summary": run.summary() if body.tally else None,
             "page": page_of((_row(row, judge) for row in found), body.offset),
         }
 
     return await with_store(service, http, read)
-
-
-def _about(run: "Run") -> dict[str, Any]:
-    return {
-        "run": run.id,
-        "created_at": run.created_at,
-        "state": run.state,
-        "provider": run.setup.provider,
-        "input": run.setup.path and run.setup.path.decode(errors="replace"),
-    }
 
 
 def _questions(run: "Run") -> list[dict[str, Any]]:
