@@ -1,5 +1,6 @@
 """What this machine and process can use."""
 
+import ipaddress
 import math
 import os
 import platform
@@ -39,6 +40,13 @@ def cpu_features() -> str:
     return " ".join(
         [platform.machine(), *sorted(flag for flag in flags if flag.startswith(_KERNEL_FEATURES))]
     )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _read(path: Path) -> str:

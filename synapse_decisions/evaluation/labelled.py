@@ -1,7 +1,9 @@
 """Labelled rows: reading them from a file, and splitting them by family."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -13,7 +15,6 @@ from synapse_decisions.core.projection import project, select
 from synapse_decisions.core.questions import RELATIONS, Noul, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import is_blank
-from synapse_decisions.evaluation.families import training_families
 from synapse_decisions.evaluation.labels import NOT_SUPPORTED, LabelReader, cell_text
 from synapse_decisions.inputs.questions import load_questions
 from synapse_decisions.inputs.records import Records, read_records
@@ -21,6 +22,8 @@ from synapse_decisions.inputs.rows import Record
 from synapse_decisions.runs.job import Composer, Job
 
 Questions: TypeAlias = str | os.PathLike[str] | Mapping[str, Question]
+_HEX = re.compile("[0-9a-f]{10,}")
+_ENOUGH_TO_SPREAD = 8
 
 
 class Fields(Struct, frozen=True, kw_only=True):
@@ -42,10 +45,10 @@ class Fields(Struct, frozen=True, kw_only=True):
 class LabelledRow(Struct, frozen=True, kw_only=True):
     index: int
     """Its place among the file's records, as in a `map` export."""
-    id: str | None
+    id: str | None = None
     family: str
-    language: str | None
-    variant: str | None
+    language: str | None = None
+    variant: str | None = None
     request: Request
     """It asks one question."""
     gold: str
@@ -227,3 +230,18 @@ class _RowReader:
 
 def _text(value: object) -> str | None:
     return None if is_blank(value) else cell_text(value)
+
+
+def training_families(families: Iterable[str]) -> set[str]:
+    """About half of them: those whose hash starts with 0 to 7. A name that is a hash is not hashed again."""
+    names, by_length = set(families), defaultdict[int, list[str]](list)
+    for name in filter(_HEX.fullmatch, names):
+        by_length[len(name)].append(name)
+    hashes = {name for alike in by_length.values() if _are_hashes(alike) for name in alike}
+    return {name for name in names if (name if name in hashes else digest(name))[0] in "01234567"}
+
+
+def _are_hashes(names: list[str]) -> bool:
+    """Serial numbers have no letters, and ids made from a counter or a clock start alike."""
+    spread = len(names) < _ENOUGH_TO_SPREAD or len({name[0] for name in names}) > 2
+    return spread and not all(map(str.isdecimal, names))

@@ -1,5 +1,6 @@
 """Live probes: a pack's synthetic fixture on the real Jev, within limits. No command imports this."""
 
+import dataclasses
 import math
 import time
 from collections.abc import Mapping
@@ -16,12 +17,10 @@ from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.limits import MAX_CALL_MS
 from synapse_decisions.core.values import check_text, convert
 from synapse_decisions.patterns.packs import SCOPE, LiveLimits, Pack
-from synapse_decisions.patterns.playground import rebound, subject_of
+from synapse_decisions.patterns.playground import rebound
 from synapse_decisions.patterns.receipt import PatternReceipt
 from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.api import Rulesets
-from synapse_decisions.rulesets.egress import origin_of
-from synapse_decisions.rulesets.invocation import Invocation
 
 
 class Approval(Struct, frozen=True, kw_only=True):
@@ -87,15 +86,8 @@ def probe(
     switched_on = environment.config_path is None or load_config(environment).network_backends
     binding = rebound(pack.binding("live"), region=approval.region)
     target = binding.artifact.targets[0]
-    invocation = Invocation(
-        workflow=pack.workflow,
-        binding=binding,
-        input=chosen.input,
-        subject=subject_of(chosen),
-        scope=SCOPE,
-        projections=[pack.projection(target, entry.model, origin_of(target.provider, entry))],
-        credentials={target.credential: entry.key_env} if target.credential else {},
-    )
+    credentials = {target.credential: entry.key_env} if target.credential else {}
+    invocation = dataclasses.replace(pack.invocation(chosen, binding, entry), credentials=credentials)
     config = Config({target.provider: entry}, target.provider, switched_on)
     with Rulesets(PortPool(config, environment), queue=queue) as rulesets:
         deadline = time.monotonic() + held.deadline_ms / 1000

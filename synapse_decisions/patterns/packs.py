@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
-from synapse_decisions.config.schema import StrictRecord
+from synapse_decisions.config.schema import HostedEntry, StrictRecord
 from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.values import convert
 from synapse_decisions.inputs.questions import load_document
@@ -25,6 +25,8 @@ from synapse_decisions.rulesets.artifacts import (
     Target,
     Value,
 )
+from synapse_decisions.rulesets.egress import origin_of
+from synapse_decisions.rulesets.invocation import Invocation
 from synapse_decisions.rulesets.pins import Pinned, beside, follow
 from synapse_decisions.rulesets.pointers import Pointer
 from synapse_decisions.rulesets.results import RulesetResult
@@ -92,6 +94,10 @@ class Fixture(StrictRecord, frozen=True, kw_only=True):
     input: dict[str, Any]
     recorded: dict[str, float | dict[str, Any]] = field(default_factory=dict)
     expect: Expectation
+
+    @property
+    def judged_subject(self) -> str | dict[str, str]:
+        return self.id if self.subject is None else self.subject
 
 
 class _Fixtures(StrictRecord, frozen=True, kw_only=True):
@@ -161,6 +167,18 @@ class Pack:
             purpose=self.workflow.ruleset.purpose,
         )
 
+    def invocation(self, fixture: Fixture, binding: Pinned[Binding], entry: HostedEntry) -> Invocation:
+        """A fixture, sent to the binding's first target, which is the hosted `entry`."""
+        target = binding.artifact.targets[0]
+        return Invocation(
+            workflow=self.workflow,
+            binding=binding,
+            input=fixture.input,
+            subject=fixture.judged_subject,
+            scope=SCOPE,
+            projections=[self.projection(target, entry.model, origin_of(target.provider, entry))],
+        )
+
     def describe(self) -> dict[str, Any]:
         """The manifest with what it refers to, as `patterns show --json` prints it."""
         described: dict[str, Any] = {"reference": self.reference} | msgspec.to_builtins(self.manifest)
@@ -187,10 +205,7 @@ class Catalogue:
                 raise InputError(f"Two packs have the id {pack.manifest.id!r}. Change it in {path}.")
         if not self._packs:
             raise InputError(f"{folder} holds no pack. Name the folder above the one with pack.yaml.")
-
-    @property
-    def packs(self) -> list[Pack]:
-        return list(self._packs.values())
+        self.packs = list(self._packs.values())
 
     def get(self, reference: str) -> Pack:
         """By id, or by a reference such as `pattern:guardrails@1.0.0`, which holds for that version only."""

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.errors import ConsentError, InputError
 from synapse_decisions.core.values import json_fields
-from synapse_decisions.patterns.packs import SCOPE, Catalogue, Fixture, Pack
+from synapse_decisions.patterns.packs import Catalogue, Fixture, Pack
 from synapse_decisions.patterns.receipt import PatternReceipt
 from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.api import Rulesets
@@ -28,10 +29,6 @@ def rebound(binding: Pinned[Binding], **changes: object) -> Pinned[Binding]:
     return pinned(document | {"targets": targets}, Binding, "The binding")
 
 
-def subject_of(fixture: Fixture) -> str | dict[str, str]:
-    return fixture.id if fixture.subject is None else fixture.subject
-
-
 class Playground(Closing):
     """`queue=True` puts what is routed to review in the real review queue."""
 
@@ -46,13 +43,8 @@ class Playground(Closing):
         ports: PortPool | None = None,
     ) -> None:
         """A server lends its own `ports`, so that a pack shares their worker."""
-        self._lent = ports
-        self.catalogue, self._queue = Catalogue(folder), queue
-        self._options: dict[str, Any] = {
-            "calibration": calibration,
-            "offline": offline,
-            "workspace": workspace,
-        }
+        self.catalogue, self._queue, self._lent_ports = Catalogue(folder), queue, ports
+        self._open = partial(PortPool.open, calibration=calibration, offline=offline, workspace=workspace)
         self._local: tuple[PortPool, Rulesets] | None = None
 
     def run(
@@ -69,7 +61,7 @@ class Playground(Closing):
             workflow=found.workflow,
             binding=rebound(found.binding("local"), provider=provider),
             input=chosen.input if chosen else input,
-            subject=subject_of(chosen) if chosen else OWN_SUBJECT,
+            subject=chosen.judged_subject if chosen else OWN_SUBJECT,
         )
         return PatternReceipt.of(found, chosen, "local", self._locally(provider).run(invocation), 0)
 
@@ -81,25 +73,16 @@ class Playground(Closing):
                     yield self.run(pack.reference, fixture.id, provider=provider)
 
     def _replay(self, pack: Pack, fixture: Fixture) -> PatternReceipt:
-        from synapse_decisions.patterns.recorded import MODEL, ORIGIN, Recording
+        from synapse_decisions.patterns.recorded import ENTRY, Recording
 
         binding, recording = pack.binding("recorded"), Recording(fixture.recorded)
-        target = binding.artifact.targets[0]
-        invocation = Invocation(
-            workflow=pack.workflow,
-            binding=binding,
-            input=fixture.input,
-            subject=subject_of(fixture),
-            scope=SCOPE,
-            projections=[pack.projection(target, MODEL, ORIGIN)],
-        )
-        with Rulesets(recording.ports(target.provider), queue=self._queue) as rulesets:
-            result = rulesets.run(invocation)
+        with Rulesets(recording.ports(binding.artifact.targets[0].provider), queue=self._queue) as rulesets:
+            result = rulesets.run(pack.invocation(fixture, binding, ENTRY))
         return PatternReceipt.of(pack, fixture, "recorded", result, len(recording.requests))
 
     def _locally(self, provider: str) -> Rulesets:
         if self._local is None:
-            opened = self._lent or PortPool.open(**self._options)
+            opened = self._lent_ports or self._open()
             self._local = opened, Rulesets(opened, queue=self._queue)
         ports, rulesets = self._local
         if isinstance(ports.config.entry(provider), HostedEntry):

@@ -15,7 +15,7 @@ from synapse_decisions.port.pool import PortPool
 
 MODEL = "recorded-synthetic-1"
 ORIGIN = "https://recorded.invalid"
-_ENTRY = JevEntry(
+ENTRY = JevEntry(
     model=MODEL,
     base_url=ORIGIN,
     key_env="UNUSED",
@@ -37,7 +37,7 @@ class Recording(httpx.AsyncBaseTransport):
     def ports(self, alias: str) -> PortPool:
         """One hosted alias that reaches this recording and nothing else. The owner's file is not read."""
         return PortPool(
-            Config({alias: _ENTRY}, alias, network_backends=True), Environment.read(), transport=self
+            Config({alias: ENTRY}, alias, network_backends=True), Environment.read(), transport=self
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:

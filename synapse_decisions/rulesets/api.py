@@ -12,8 +12,7 @@ from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.evaluator import Evaluator
 from synapse_decisions.rulesets.invocation import Invocation, load_request
-from synapse_decisions.rulesets.receipt_key import read_key
-from synapse_decisions.rulesets.receipts import Receipts
+from synapse_decisions.rulesets.receipts import Receipts, read_key
 from synapse_decisions.rulesets.results import RulesetResult
 
 if TYPE_CHECKING:
@@ -52,7 +51,8 @@ class Rulesets(Closing):
     ) -> RulesetResult:
         """Evaluate an invocation or a request file, or replay its receipt. The options are `Evaluator`'s."""
         invocation = invocation if isinstance(invocation, Invocation) else load_request(invocation)
-        receipts = self._receipts(invocation)
+        settings, config = invocation.receipts, self._ports.config
+        receipts = Receipts(settings.folder, read_key(settings, invocation, config)) if settings else None
         evaluator = Evaluator(invocation, self._ports, ledger=ledger, batch=batch, deadline=deadline)
 
         def evaluate() -> RulesetResult:
@@ -62,11 +62,6 @@ class Rulesets(Closing):
             return result
 
         return receipts.once(invocation.id, self._content(invocation), evaluate) if receipts else evaluate()
-
-    def _receipts(self, invocation: Invocation) -> Receipts | None:
-        if (settings := invocation.receipts) is None:
-            return None
-        return Receipts(settings.folder, read_key(settings, invocation, self._ports.config))
 
     def _content(self, invocation: Invocation) -> str:
         fit = self._ports.fit

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec import Struct
-
 from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import CascadeEntry, HostedEntry
 from synapse_decisions.core.errors import ConfigError
@@ -22,19 +20,12 @@ class Denied(Exception):
         self.reason, self.detail = reason, detail
 
 
-class Destination(Struct, frozen=True):
-    provider: str
-    model: str
-    origin: str
-    region: str | None
-    purpose: str
-
-
-def policy_for(destination: Destination, policies: Sequence[Projection]) -> Projection:
+def policy_for(policies: Sequence[Projection], **destination: str | None) -> Projection:
+    """The policy whose provider, model, origin, region and purpose are those of the `destination`."""
     if not policies:
         raise Denied(
             "projection-policy-missing",
-            f"{destination.provider!r} is hosted, and no projection policy says what may leave.",
+            f"{destination['provider']!r} is hosted, and no projection policy says what may leave.",
         )
     closest = min(policies, key=lambda policy: len(_differences(policy, destination)))
     if differences := _differences(closest, destination):
@@ -42,11 +33,11 @@ def policy_for(destination: Destination, policies: Sequence[Projection]) -> Proj
     return closest
 
 
-def _differences(policy: Projection, destination: Destination) -> list[str]:
+def _differences(policy: Projection, destination: Mapping[str, str | None]) -> list[str]:
     return [
         f"the policy's {name} is {stated!r}, and this call's is {actual!r}"
-        for name in Destination.__struct_fields__
-        if (stated := getattr(policy, name)) != (actual := getattr(destination, name))
+        for name, actual in destination.items()
+        if (stated := getattr(policy, name)) != actual
     ]
 
 
@@ -83,9 +74,7 @@ def hosted_entry(config: Config, alias: str) -> HostedEntry | None:
 
 def origin_of(alias: str, entry: HostedEntry) -> str:
     """The scheme, host and port that the entry's requests go to."""
-    from synapse_decisions.providers.hosted.endpoint import endpoint_url
-    from synapse_decisions.providers.hosted.exchange import ADAPTERS, kind_of
+    from synapse_decisions.providers.hosted.exchange import url_of
 
-    adapter = ADAPTERS[kind_of(entry)]
-    url = endpoint_url(alias, adapter.base_url if entry.base_url is None else entry.base_url, adapter.route)
+    url = url_of(alias, entry)
     return f"{url.scheme}://{url.netloc.decode()}"

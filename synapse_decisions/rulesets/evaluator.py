@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from synapse_decisions.core.answers import JUDGED_REASONS, Decision
+from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
@@ -17,17 +17,17 @@ from synapse_decisions.port.pool import PortPool
 from synapse_decisions.providers.base import CallFailed
 from synapse_decisions.rulesets.artifacts import Projection, Target
 from synapse_decisions.rulesets.budget import Allowance
-from synapse_decisions.rulesets.egress import (
-    Denied,
-    Destination,
-    hosted_entry,
-    origin_of,
-    policy_for,
-    visible_fields,
-)
+from synapse_decisions.rulesets.egress import Denied, hosted_entry, origin_of, policy_for, visible_fields
 from synapse_decisions.rulesets.invocation import Invocation
 from synapse_decisions.rulesets.pointers import pointer_to, within
-from synapse_decisions.rulesets.results import Action, Evaluated, Finding, RulesetResult, Ruling
+from synapse_decisions.rulesets.results import (
+    Action,
+    Evaluated,
+    Finding,
+    FindingStatus,
+    RulesetResult,
+    Ruling,
+)
 from synapse_decisions.rulesets.routing import apply_gates, holds, propose, rulings, strictest
 from synapse_decisions.store.privacy import decision_without_text
 
@@ -87,10 +87,7 @@ class Evaluator:
         return RulesetResult(
             invocation=self._invocation.id,
             subject=self._invocation.single_subject,
-            route=ruling.route,
-            reason=ruling.reason,
-            detail=ruling.detail,
-            selected=ruling.selected,
+            **structs.asdict(ruling),
             action=Action(None if ruling.route == "deny" else self._ruleset.action),
             result=evaluated,
             usage=self._budget.usage,
@@ -119,9 +116,14 @@ class Evaluator:
     def _policy(self, target: Target) -> Projection | None:
         if (entry := hosted_entry(self._ports.config, target.provider)) is None:
             return None
-        origin = origin_of(target.provider, entry)
-        destination = Destination(target.provider, entry.model, origin, target.region, self._ruleset.purpose)
-        policy = policy_for(destination, self._invocation.projections)
+        policy = policy_for(
+            self._invocation.projections,
+            provider=target.provider,
+            model=entry.model,
+            origin=origin_of(target.provider, entry),
+            region=target.region,
+            purpose=self._ruleset.purpose,
+        )
         if target.credential and self._invocation.credentials.get(target.credential) != entry.key_env:
             raise ConfigError(
                 f"The binding's credential {target.credential!r} is not that of {target.provider!r}. In "
@@ -136,7 +138,7 @@ class Evaluator:
                 if alias in self._states and holds(item.evaluation.when, self._findings):
                     due.append(alias)
                 else:
-                    self._findings[alias] = Finding(status="skipped", acceptance=self._bars(alias))
+                    self._findings[alias] = self._finding(alias, "skipped")
         for index, target in enumerate(self._targets):
             batches = defaultdict(list)
             for alias in filter(target.serves, due):
@@ -144,7 +146,7 @@ class Evaluator:
                 batches[digest([request.content, request.fields]) if self._batch else alias].append(alias)
             for aliases in batches.values():
                 self._findings |= self._ask(index, aliases)
-            due = [alias for alias in due if _unjudged(self._findings.get(alias))]
+            due = [alias for alias in due if alias not in self._findings or not self._findings[alias].judged]
 
     def _ask(self, target: int, aliases: list[str]) -> Mapping[str, Finding]:
         questions = {alias: self._items[alias].question for alias in aliases}
@@ -153,37 +155,27 @@ class Evaluator:
         try:
             decision = self._budget.decide(target, port, request)
         except CallFailed as spent:
-            return {
-                alias: Finding(
-                    status="unaccepted",
-                    acceptance=self._bars(alias),
-                    reason=spent.reason,
-                    detail=spent.detail,
-                )
-                for alias in aliases
-            }
+            why = {"reason": spent.reason, "detail": spent.detail}
+            return {alias: self._finding(alias, "unaccepted", **why) for alias in aliases}
         self._decisions.append(decision)
-        return {alias: self._finding(alias, decision) for alias in aliases}
+        return {alias: self._answered(alias, decision) for alias in aliases}
 
-    def _finding(self, alias: str, decision: Decision) -> Finding:
+    def _answered(self, alias: str, decision: Decision) -> Finding:
         answer = decision.answers[alias]
         reason, detail = answer.reason, answer.detail
         if reason is None and answer.probabilities is None:
             reason, detail = "no_probabilities", "A ruleset accepts no answer that lacks its probabilities."
-        return Finding(
-            status="unaccepted" if reason else "accepted",
+        return self._finding(
+            alias,
+            "unaccepted" if reason else "accepted",
             value=None if reason else answer.value,
             probabilities=answer.probabilities,
-            acceptance=self._bars(alias),
             reason=reason,
             detail=detail,
             decision=decision.id,
         )
 
-    def _bars(self, alias: str) -> Acceptance:
+    def _finding(self, alias: str, status: FindingStatus, **details: Any) -> Finding:
         question = self._items[alias].question
-        return Acceptance(question.threshold, getattr(question, "max_dispersion", None))
-
-
-def _unjudged(finding: Finding | None) -> bool:
-    return finding is None or (finding.reason is not None and finding.reason not in JUDGED_REASONS)
+        acceptance = Acceptance(question.threshold, getattr(question, "max_dispersion", None))
+        return Finding(status=status, acceptance=acceptance, **details)

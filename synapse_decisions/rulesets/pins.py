@@ -68,13 +68,9 @@ def follow(reference: str, holder: Path, kind: type[A]) -> Pinned[A]:
     return found
 
 
-def pin_file(path: str | os.PathLike[str]) -> list[Path]:
-    """Write the current digests into a request, pack or ruleset and the files under it. Lists the changed."""
-    return _pin(Path(path), 0)
-
-
-def _pin(path: Path, depth: int) -> list[Path]:
-    changed: list[Path] = []
+def pin_file(file: str | os.PathLike[str], depth: int = 0) -> list[Path]:
+    """Update the digests in a request, pack or ruleset and the files it names. Return those that changed."""
+    path, changed = Path(file), list[Path]()
     references = dict.fromkeys(_references(load_document(path)))
     if references and depth >= _MAX_DEPTH:
         raise InputError(f"{path} is named as a definition, but has references of its own. Check the path.")
@@ -88,7 +84,7 @@ def _pin(path: Path, depth: int) -> list[Path]:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     for reference, key in references:
         target = locate(reference, path)
-        changed += _pin(target, depth + 1)
+        changed += pin_file(target, depth + 1)
         fresh = reference.partition(MARK)[0] + MARK + portable_digest(load_document(target), str(target))
         # The text is edited in place, so that comments and layout stay.
         pattern = rf"""\b{re.escape(key)}["']?\s*:\s*["']?(?=({re.escape(reference)})(["'\s,}}]|\Z))"""

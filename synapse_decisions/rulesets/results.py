@@ -8,11 +8,13 @@ from synapse_decisions.core.answers import JUDGED_REASONS, Decision, Reason, Usa
 from synapse_decisions.judging.acceptance import Acceptance
 from synapse_decisions.rulesets.artifacts import Pin, Route, Value
 
+FindingStatus = Literal["accepted", "unaccepted", "skipped"]
+
 
 class Finding(Struct, frozen=True, kw_only=True):
     """The evidence from one evaluation."""
 
-    status: Literal["accepted", "unaccepted", "skipped"]
+    status: FindingStatus
     value: Value | None = None
     probabilities: dict[str, float] | None = None
     acceptance: Acceptance
@@ -21,6 +23,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     detail: str | None = None
     decision: str | None = None
     """The id of the decision that holds its answer."""
+
+    @property
+    def judged(self) -> bool:
+        return self.reason is None or self.reason in JUDGED_REASONS
 
 
 class Ruling(Struct, frozen=True, omit_defaults=True):
@@ -85,7 +91,4 @@ class RulesetResult(Struct, frozen=True, kw_only=True):
     @property
     def judged(self) -> bool:
         """Whether every evaluation that was due was judged, be it with low confidence."""
-        return self.result is not None and all(
-            finding.reason is None or finding.reason in JUDGED_REASONS
-            for finding in self.result.evaluations.values()
-        )
+        return self.result is not None and all(finding.judged for finding in self.result.evaluations.values())

@@ -129,15 +129,8 @@ class Runs(Closing):
         setup = structs.replace(setup, rules=judge.rules)
         composer = opened.composer(options)
         port.plan(composer.probe())
-        work = tasks(
-            opened.records,
-            composer,
-            self.store,
-            keep_text=bool(options.keep_text),
-            resumed=resumed.id if resumed and not replay else None,
-            parent=parent,
-            only=options.only or (),
-        )
+        stored = resumed.id if resumed and not replay else None
+        work = tasks(opened.records, composer, self.store, options, resumed=stored, parent=parent)
         cautions = [] if basis else policy_warnings(job.asked, policy, port.policy)
         return Prepared(port, self.store, run_id, bool(resumed), setup, opened, work, cautions)
 
@@ -161,10 +154,8 @@ class Runs(Closing):
             )
             options = structs.replace(options, from_run=parent.id)
         options = options.over(defaults)
-        if resumed and (options.from_run, options.only) != (
-            (was := resumed.setup.options).from_run,
-            was.only,
-        ):
+        was = resumed.setup.options if resumed else options
+        if (options.from_run, options.only) != (was.from_run, was.only):
             raise InputError("What a run follows up cannot change on a resume.", "follow_up_changed")
         log_context(options)  # Refuses a bad name now, before a run is stored.
         return options, parent

@@ -13,10 +13,9 @@ from synapse_decisions.runs.api import Prepared, Runs
 from synapse_decisions.runs.engines import Engine
 from synapse_decisions.runs.rows import Row
 from synapse_decisions.runs.run import Run
-from synapse_decisions.runs.runner import Progress, Runner
+from synapse_decisions.runs.runner import Progress, Runner, ledger_for
 from synapse_decisions.runs.setup import RunOptions
 from synapse_decisions.runs.source import RequestInput
-from synapse_decisions.runs.spending import ledger_for
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.run_records import StoredRow
 

@@ -19,7 +19,6 @@ from synapse_decisions.inputs.rows import Record
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.runs.job import Composer
 from synapse_decisions.runs.setup import Pace, RunOptions, Setup
-from synapse_decisions.runs.spending import ceilings
 from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
 from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
@@ -124,7 +123,7 @@ def estimate(
             usage[plan.provider, plan.execution] += plan.estimate
             pairs[plan.provider] += plan.pairs
     hosted = sum((used for (_, execution), used in usage.items() if execution == "hosted"), Usage())
-    max_calls, max_usd = ceilings(options)
+    max_calls, max_usd = options.ceilings
     seconds, basis = _time(store, port.alias, to_ask, tokens)
     return Estimate(
         input_hash=input_hash,

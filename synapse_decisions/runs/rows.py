@@ -11,7 +11,7 @@ from synapse_decisions.core.policy import Verdict
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.values import convert, json_fields
 from synapse_decisions.judging.acceptance import Acceptance, accept
-from synapse_decisions.judging.verdicts import Judge, worst
+from synapse_decisions.judging.verdicts import worst
 from synapse_decisions.store.run_records import Status, StoredRow
 
 
@@ -60,21 +60,7 @@ def status_of(decision: Decision) -> Status:
     return "abstained" if any(answer.reason for answer in decision.answers.values()) else "answered"
 
 
-def judged_row(stored: StoredRow, run_id: str, questions: Mapping[str, Question], judge: Judge) -> Row:
-    decision = _unasked(stored, run_id, questions) if stored.decision is None else stored.decision
-    return Row(
-        index=stored.index,
-        record_id=stored.record_id,
-        status=stored.status,
-        line=stored.line,
-        verdicts=judge.verdicts(decision),
-        error=stored.error,
-        decision=decision,
-        text=stored.text,
-    )
-
-
-def _unasked(stored: StoredRow, run_id: str, questions: Mapping[str, Question]) -> Decision:
+def unasked_decision(stored: StoredRow, run_id: str, questions: Mapping[str, Question]) -> Decision:
     """Abstentions in the usual shape, so that a reader needs no special case for a row with no decision."""
     reading = Reading(
         reason="skipped" if stored.status == "skipped" else "invalid_input", detail=stored.error

@@ -16,7 +16,7 @@ from synapse_decisions.core.values import to_json
 from synapse_decisions.judging.verdicts import Judge
 from synapse_decisions.runs.export import Export, check_output, write_export
 from synapse_decisions.runs.job import Job
-from synapse_decisions.runs.rows import Row, judged_row
+from synapse_decisions.runs.rows import Row, unasked_decision
 from synapse_decisions.runs.setup import Setup
 from synapse_decisions.runs.summary import STATUSES, Summary, Tally
 from synapse_decisions.store.api import Store
@@ -56,7 +56,19 @@ class Run:
         return {**entry, "provider": self.setup.provider, **more, "input": path}
 
     def judged(self, stored: StoredRow) -> Row:
-        return judged_row(stored, self.id, self.questions, self._judge)
+        decision = stored.decision
+        if decision is None:
+            decision = unasked_decision(stored, self.id, self.questions)
+        return Row(
+            index=stored.index,
+            record_id=stored.record_id,
+            status=stored.status,
+            line=stored.line,
+            verdicts=self._judge.verdicts(decision),
+            error=stored.error,
+            decision=decision,
+            text=stored.text,
+        )
 
     def rows(
         self,
@@ -105,11 +117,12 @@ class Run:
         """Write the matching rows as `.jsonl` or `.csv`, whole or not at all."""
         return self._export(output, self.rows(status=status, verdict=verdict))
 
-    def _export(self, output: str | os.PathLike[str], rows: Iterator[Row]) -> Export:
+    def require_finished(self, or_else: str) -> None:
         if self.state != "finished":
-            raise InputError(
-                f"The run {self.id} is unfinished, so rows would be missing.", "run_unfinished", run=self.id
-            )
+            raise InputError(f"The run {self.id} is unfinished, so {or_else}.", "run_unfinished", run=self.id)
+
+    def _export(self, output: str | os.PathLike[str], rows: Iterator[Row]) -> Export:
+        self.require_finished("rows would be missing")
         check_output(Path(output), self.path, self._store.database.path)
         return write_export(Path(output), rows, self.questions)
 

@@ -4,24 +4,23 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from itertools import chain
 
 from msgspec import Struct, structs
 
-from synapse_decisions.core.answers import Decision, Reason
+from synapse_decisions.core.answers import Decision, Reason, Usage
 from synapse_decisions.core.errors import InputError, StoreError
+from synapse_decisions.core.ledger import Ledger, Spend
 from synapse_decisions.core.messages import STORED
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.runs.engines import Engine
-from synapse_decisions.runs.followup import merged
 from synapse_decisions.runs.rows import status_of
 from synapse_decisions.runs.run import Run
 from synapse_decisions.runs.setup import Pace, RunOptions
 from synapse_decisions.runs.source import Input
-from synapse_decisions.runs.spending import ledger_for
-from synapse_decisions.runs.tasks import Task
+from synapse_decisions.runs.tasks import Task, merged
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.cache import StoreCache
 from synapse_decisions.store.entries import LogContext
@@ -49,6 +48,25 @@ def log_context(options: RunOptions) -> LogContext:
         parent=options.parent,
         rationale=options.rationale,
     )
+
+
+def ledger_for(options: RunOptions, attempt: Attempt | None = None) -> Ledger:
+    """It saves each reservation in the `attempt` before the call starts, so that no kill can lose count."""
+
+    def free_if_unknown(usage: Usage) -> Usage:
+        # The default dollar ceiling admits a call of unknown cost. The ceiling on calls still holds.
+        return structs.replace(usage, cost_usd=usage.cost_usd or 0) if options.max_usd is None else usage
+
+    max_calls, max_usd = options.ceilings
+    ledger = Ledger(
+        max_calls=max_calls,
+        max_usd=max_usd,
+        price=free_if_unknown,
+        storage=attempt.saving if attempt else nullcontext,
+        code="run_ceiling",
+    )
+    ledger.spent = attempt.spent if attempt else Spend()
+    return ledger
 
 
 class Runner:

@@ -46,6 +46,14 @@ class RunOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
             if ceiling is not None and not 0 <= ceiling < float("inf"):
                 raise InputError("A ceiling on calls or dollars must be a number, 0 or more.")
 
+    @property
+    def ceilings(self) -> tuple[int, float]:
+        """On hosted calls and on dollars."""
+        return (
+            DEFAULT_MAX_CALLS if self.max_calls is None else self.max_calls,
+            DEFAULT_MAX_USD if self.max_usd is None else self.max_usd,
+        )
+
     def over(self, base: Self) -> Self:
         return structs.replace(base, **{k: v for k, v in structs.asdict(self).items() if v is not None})
 

@@ -1,21 +1,21 @@
 """Walking the input beside what is already stored, to find what is left to ask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
-from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.answers import Decision, Provenance
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.messages import STORED
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import check_json
 from synapse_decisions.inputs.rows import Record
-from synapse_decisions.runs.followup import doubtful_questions
 from synapse_decisions.runs.job import Composer
+from synapse_decisions.runs.rows import Row
 from synapse_decisions.runs.run import Run
-from synapse_decisions.runs.setup import Selector
+from synapse_decisions.runs.setup import RunOptions, Selector
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.run_records import StoredRow
 
@@ -58,20 +58,19 @@ def tasks(
     records: Iterator[Record],
     composer: Composer,
     store: Store,
+    options: RunOptions,
     *,
-    keep_text: bool = False,
-    resumed: str | None = None,
-    parent: Run | None = None,
-    only: Sequence[Selector] = (),
+    resumed: str | None,
+    parent: Run | None,
 ) -> Iterator[Task]:
     own = _Stored(store, resumed) if resumed else None
     inherited = _Stored(store, parent.id) if parent else None
     for record in records:
-        task = _fresh(record, composer, store, keep_text)
+        task = _fresh(record, composer, store, bool(options.keep_text))
         if parent and inherited:
             if (earlier := inherited.take(task.row)) is None:
                 raise inherited.changed(f"record {record.index} is new")
-            _follow_up(task, earlier, doubtful_questions(parent.judged(earlier), only))
+            _follow_up(task, earlier, _doubtful_questions(parent.judged(earlier), options.only or ()))
         if own and (stored := own.take(task.row)):
             task = Task(stored, stored=True) if stored.settled else structs.replace(task, stored=True)
         yield task
@@ -115,3 +114,25 @@ def _follow_up(task: Task, earlier: StoredRow, questions: list[str]) -> None:
     else:
         asked = {name: task.request.questions[name] for name in questions}
         task.request, task.earlier = structs.replace(task.request, questions=asked), earlier.decision
+
+
+def _doubtful_questions(row: Row, only: Collection[Selector]) -> list[str]:
+    """The questions to ask again. With none, the row is taken over as it stands."""
+    if row.status in ("error", "skipped"):
+        return list(row.answers) if row.status in only or row.verdict.lower() in only else []
+    return [
+        name
+        for name, answer in row.answers.items()
+        if answer.status in only or row.verdicts[name].lower() in only
+    ]
+
+
+def merged(earlier: Decision, later: Decision) -> Decision:
+    """The later answers over the earlier ones, as a cascade would give them. The cost is the later one's."""
+    steps = tuple(dict.fromkeys((*earlier.provenance.steps, *later.provenance.steps)))
+    answers = {name: structs.replace(answer, cached=False) for name, answer in earlier.answers.items()} | {
+        name: structs.replace(answer, step=steps.index(later.provenance.steps[answer.step]))
+        for name, answer in later.answers.items()
+    }
+    provenance = Provenance(earlier.provenance.input_sha256, steps, later.provenance.skipped)
+    return structs.replace(later, answers=answers, provenance=provenance)

@@ -4,17 +4,20 @@ import os
 from pathlib import Path
 from typing import Self
 
+import sqlalchemy as sa
+
 from synapse_decisions.config.environment import Environment, read_secret
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.closing import Closing
 from synapse_decisions.models.home import Home
-from synapse_decisions.store.cache import StoreCache, clear_readings, count_readings
+from synapse_decisions.store.cache import StoreCache
 from synapse_decisions.store.database import MEMORY, Database, now, parse_url
 from synapse_decisions.store.entries import LogContext, Outcome
 from synapse_decisions.store.history import History
 from synapse_decisions.store.log import append_outcome, append_unrecorded
 from synapse_decisions.store.privacy import Key
 from synapse_decisions.store.runs import RunTables
+from synapse_decisions.store.schema import readings
 
 STORE_VARIABLE = "SYNAPSE_DECISION_STORE"
 
@@ -99,11 +102,15 @@ class Store(Closing):
         return StoreCache(self.database, self.key)
 
     def cache_size(self) -> int:
-        return count_readings(self.database)
+        with self.database.read() as connection:
+            return connection.execute(sa.select(sa.func.count()).select_from(readings)).scalar_one()
 
     def clear_cache(self) -> int:
         """Remove every cached reading, and say how many there were. Runs and the log keep their answers."""
-        return clear_readings(self.database)
+        with self.database.write() as connection:
+            count = connection.execute(readings.delete()).rowcount
+        self.database.forget()
+        return count
 
     def close(self) -> None:
         self.database.close()

@@ -77,15 +77,3 @@ class StoreCache:
                     insert_many(connection, self._upsert, rows)
                 self._buffer = {}
             self._flushed = time.monotonic()
-
-
-def count_readings(database: Database) -> int:
-    with database.read() as connection:
-        return connection.execute(sa.select(sa.func.count()).select_from(readings)).scalar_one()
-
-
-def clear_readings(database: Database) -> int:
-    with database.write() as connection:
-        count = connection.execute(readings.delete()).rowcount
-    database.forget()
-    return count

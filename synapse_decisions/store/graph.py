@@ -37,11 +37,8 @@ class DecisionGraph(Struct, frozen=True, kw_only=True):
         for node in self.nodes:
             # Entity codes, so that nothing that a user typed is read as Mermaid, Markdown or HTML.
             label = _NOT_PLAIN.sub(lambda match: f"#{ord(match[0])};", node.label)
-            lines.append(
-                f'  {names[node.id]}["{label}"]'
-                if node.kind == "decision"
-                else f'  {names[node.id]}(["{label}"])'
-            )
+            shape = f'["{label}"]' if node.kind == "decision" else f'(["{label}"])'
+            lines.append(f"  {names[node.id]}{shape}")
         for edge in self.edges:
             arrow = "-->" if edge.kind in ("then", "fork") else "-.->"
             lines.append(f"  {names[edge.source]} {arrow}|{edge.kind}| {names[edge.target]}")

@@ -58,21 +58,17 @@ def decision_without_text(decision: Decision) -> Decision:
 
 
 @cache
-def _fields_to_clear(kind: type[Struct]) -> tuple[str, ...]:
-    return tuple(name for name in kind.__struct_fields__ if name in TEXT_FIELDS or name in _PARTS)
+def _blanks(kind: type[Struct]) -> dict[str, Any]:
+    """The fields that may hold text, each with the value that it is cleared to."""
+    fields = (field for field in structs.fields(kind) if field.name in TEXT_FIELDS or field.name in _PARTS)
+    return {field.name: "" if field.default is NODEFAULT else field.default for field in fields}
 
 
 def without_text(record: T) -> T:
     """A reading, an answer or a piece of evidence, less its `TEXT_FIELDS`. Offsets and numbers stay."""
     changes = {
-        name: tuple(map(without_text, value)) if name in _PARTS else _blank(type(record), name)
-        for name in _fields_to_clear(type(record))
+        name: tuple(map(without_text, value)) if name in _PARTS else blank
+        for name, blank in _blanks(type(record)).items()
         if (value := getattr(record, name))
     }
     return structs.replace(record, **changes) if changes else record
-
-
-def _blank(kind: type[Struct], name: str) -> Any:
-    from_end = kind.__struct_fields__.index(name) - len(kind.__struct_fields__)
-    defaults = kind.__struct_defaults__
-    return "" if -from_end > len(defaults) or defaults[from_end] is NODEFAULT else defaults[from_end]

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from synapse_decisions import Choice, DecisionPort, InputError, Noul, Score
-from synapse_decisions.evaluation.families import training_families
-from synapse_decisions.evaluation.labelled import Fields, load_labelled
+from synapse_decisions.evaluation.labelled import Fields, load_labelled, training_families
 from synapse_decisions.runs.job import Composer, Job
 
 MOOD = Score("How positive?", ["Very bad", "Neutral", "Very good"])

@@ -21,7 +21,7 @@ from synapse_decisions.providers import rules
 from synapse_decisions.providers.hosted import rubric as hosted
 from synapse_decisions.providers.hosted.exchange import Exchange
 from synapse_decisions.providers.local.typed import rubric as typed
-from synapse_decisions.providers.local.typed.reading import read_typed
+from synapse_decisions.providers.local.typed.fusion import read_typed
 from synapse_decisions.retrieval.__init__ import PASSAGES_VERSION
 
 FOLDER = ROOT / "fixtures" / "formats" / "rubrics"

@@ -70,8 +70,7 @@ def command(
             f"{one_line(output)} exists, and is not a calibration.", param_hint="--output"
         )
     require_extra("eval", "`calibrate`", "sklearn", "scipy")
-    from synapse_decisions.evaluation.fitting import sources
-    from synapse_decisions.evaluation.fitting.api import calibrate_questions
+    from synapse_decisions.evaluation.fitting.api import calibrate_questions, from_files, from_outcomes
     from synapse_decisions.evaluation.fitting.report import RiskTarget
     from synapse_decisions.judging.shipped import save_fit
 
@@ -79,7 +78,7 @@ def command(
     with open_layer(origin="calibrate", **running) as layer:
         runs = layer.runs
         if outcomes:
-            result = sources.from_outcomes(
+            result = from_outcomes(
                 runs,
                 outcomes,
                 labelled.questions,
@@ -89,7 +88,7 @@ def command(
                 question_id=labelled.question,
             )
         else:
-            provider, labels = sources.from_files(
+            provider, labels = from_files(
                 runs,
                 file,
                 examples,

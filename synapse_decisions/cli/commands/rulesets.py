@@ -35,7 +35,7 @@ def run(deciding: Deciding, request: Path, require: str | None) -> int:
     from synapse_decisions.cli.views.rulesets import echo_result
     from synapse_decisions.rulesets.api import Rulesets
     from synapse_decisions.rulesets.invocation import load_request
-    from synapse_decisions.rulesets.receipt_key import ReceiptError
+    from synapse_decisions.rulesets.receipts import ReceiptError
 
     invocation = load_request(request)
     if deciding.provider and {t.provider for t in invocation.binding.artifact.targets} != {deciding.provider}:

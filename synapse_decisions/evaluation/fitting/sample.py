@@ -15,8 +15,7 @@ from msgspec import structs
 from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.values import is_blank
-from synapse_decisions.evaluation.families import training_families
-from synapse_decisions.evaluation.labelled import LabelledRow
+from synapse_decisions.evaluation.labelled import LabelledRow, training_families
 from synapse_decisions.evaluation.labels import LabelReader
 from synapse_decisions.inputs.records import read_records
 from synapse_decisions.inputs.rows import Record
@@ -45,10 +44,7 @@ def write_sample(
     verdict: Sequence[str] = (),
 ) -> Export:
     """Write `.csv` or `.jsonl`. The draw depends only on the run, so a larger sample extends a smaller."""
-    if run.state != "finished":
-        raise InputError(
-            f"The run {run.id} is unfinished, so a sample would be skewed.", "run_unfinished", run=run.id
-        )
+    run.require_finished("a sample would be skewed")
     check_output(Path(output), run.path, runs.store.database.path)
     if Path(output).exists():
         raise InputError(f"{output} already exists, and may hold labels.", "bad_output")
@@ -104,10 +100,7 @@ def read_sample(
             rows.append(
                 LabelledRow(
                     index=index,
-                    id=None,
                     family=family,
-                    language=None,
-                    variant=None,
                     request=request,
                     gold=gold,
                     sha256=sha256,

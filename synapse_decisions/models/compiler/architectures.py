@@ -191,14 +191,12 @@ class _Reader:
 
     def _head(self) -> OutputHead:
         classes = len(self.config.id2label) if self.config.id2label else 2
-        if self.deberta:
-            return OutputHead(
-                self._linear("pooler.dense"), "Gelu", self._linear("classifier", outputs=classes)
-            )
-        if self.config.model_type == "bert":
-            return OutputHead(
-                self._linear(f"{self.root}pooler.dense"), "Tanh", self._linear("classifier", outputs=classes)
-            )
+        pooler, classifier = {
+            "deberta-v2": ("pooler.dense", "classifier"),
+            "bert": (f"{self.root}pooler.dense", "classifier"),
+        }.get(self.config.model_type, ("classifier.dense", "classifier.out_proj"))
         return OutputHead(
-            self._linear("classifier.dense"), "Tanh", self._linear("classifier.out_proj", outputs=classes)
+            self._linear(pooler),
+            "Gelu" if self.deberta else "Tanh",
+            self._linear(classifier, outputs=classes),
         )

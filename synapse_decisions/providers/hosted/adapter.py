@@ -1,7 +1,8 @@
 """What each kind of hosted API has to supply. Adapters translate; they neither send nor judge."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Protocol, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -39,26 +40,32 @@ class Billed(Struct, frozen=True):
     """With the user's own upstream key, `cost` is only the gateway's fee."""
 
 
-class Adapter(Protocol):
+class Adapter(ABC):
     base_url: str
     route: str
-    needs_legend: bool
-    gives_confidence: bool
+    needs_legend = False
+    gives_confidence = True
 
     def prices(self, model: str) -> tuple[float, float] | None:
         """The listed dollars per million input and output tokens, where they are known."""
+        return None
 
+    @abstractmethod
     def body(self, model: str, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]: ...
 
     def output_allowance(self, questions: Mapping[str, Primitive]) -> int:
         """The most output tokens that a call may be charged for."""
+        return 0
 
-    def billed(self, usage: object) -> Billed: ...
+    def billed(self, usage: object) -> Billed:
+        return shaped(usage, Billed, "usage")
 
+    @abstractmethod
     def answers(self, reply: Mapping[str, Any], questions: Mapping[str, Primitive]) -> Mapping[str, object]:
-        """Each answer by its question's id, for `stated`."""
+        """Each answer by its question's id, still unchecked. `stated` then reads them one at a time."""
 
-    def stated(self, answer: object) -> Stated: ...
+    def stated(self, answer: object) -> Stated:
+        return shaped(answer, Stated, "it")
 
 
 def shaped(value: object, to: type[T], what: str) -> T:

@@ -1,11 +1,11 @@
 """Where a hosted entry's requests go, and the key that goes with them."""
 
-import ipaddress
 import re
 
 import httpx
 
 from synapse_decisions.config.environment import read_secret
+from synapse_decisions.config.machine import is_loopback
 from synapse_decisions.core.errors import ConfigError
 
 
@@ -13,7 +13,7 @@ def endpoint_url(alias: str, base_url: str, route: str) -> httpx.URL:
     """`route` under the base URL's own version, else under /v1. No error shows a URL: it may hold a key."""
     try:
         url = httpx.URL(base_url)
-        safe = url.scheme == "https" or (url.scheme == "http" and _is_loopback(url.host))
+        safe = url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host))
     except (httpx.InvalidURL, ValueError):
         safe = False
     if not safe or not url.host or not 0 <= (url.port or 0) <= 65535:
@@ -26,10 +26,6 @@ def endpoint_url(alias: str, base_url: str, route: str) -> httpx.URL:
     path = url.raw_path.decode().partition("?")[0].rstrip("/").removesuffix(route)
     version = "" if re.search(r"/v\d", path) else "/v1"
     return url.copy_with(path=path + version + route)
-
-
-def _is_loopback(host: str) -> bool:
-    return host == "localhost" or ipaddress.ip_address(host).is_loopback
 
 
 def variable_name(variable: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import httpx
 import msgspec
 
 from synapse_decisions.config.schema import HostedEntry
@@ -14,6 +15,7 @@ from synapse_decisions.core.values import MAX_DIGITS, parse_json
 from synapse_decisions.providers.base import Reply
 from synapse_decisions.providers.hosted import rubric
 from synapse_decisions.providers.hosted.adapter import Adapter, Billed, InvalidReply, shaped
+from synapse_decisions.providers.hosted.endpoint import endpoint_url
 from synapse_decisions.providers.hosted.jev import Jev, OpenRouter
 from synapse_decisions.providers.hosted.llm import Llm
 from synapse_decisions.providers.hosted.openai import OpenAI
@@ -27,6 +29,11 @@ OVERHEAD_TOKENS = 270
 
 def kind_of(entry: HostedEntry) -> str:
     return str(entry.__struct_config__.tag)
+
+
+def url_of(alias: str, entry: HostedEntry) -> httpx.URL:
+    adapter = ADAPTERS[kind_of(entry)]
+    return endpoint_url(alias, adapter.base_url if entry.base_url is None else entry.base_url, adapter.route)
 
 
 class Exchange:

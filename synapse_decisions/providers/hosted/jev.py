@@ -5,16 +5,15 @@ from typing import Any
 
 from synapse_decisions.core.question_format import to_jev
 from synapse_decisions.core.values import Content
-from synapse_decisions.providers.hosted.adapter import Billed, Primitive, Stated, shaped
+from synapse_decisions.providers.hosted.adapter import Adapter, Primitive, shaped
 
 JEV_PRICES = (0.042, 0.0)
 
 
-class Jev:
+class Jev(Adapter):
     base_url = "https://api.typesafe.ai"
     route = "/systemone"
     needs_legend = True
-    gives_confidence = True
 
     def prices(self, model: str) -> tuple[float, float] | None:
         return JEV_PRICES if model.removeprefix("typesafe/").startswith("jev-") else None
@@ -22,17 +21,8 @@ class Jev:
     def body(self, model: str, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]:
         return {"model": model, "state": state, "questions": {n: to_jev(q) for n, q in questions.items()}}
 
-    def output_allowance(self, questions: Mapping[str, Primitive]) -> int:
-        return 0
-
-    def billed(self, usage: object) -> Billed:
-        return shaped(usage, Billed, "usage")
-
     def answers(self, reply: Mapping[str, Any], questions: Mapping[str, Primitive]) -> Mapping[str, object]:
         return shaped(reply.get("answers"), dict[str, object], "it")
-
-    def stated(self, answer: object) -> Stated:
-        return shaped(answer, Stated, "it")
 
 
 class OpenRouter(Jev):

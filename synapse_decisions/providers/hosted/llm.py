@@ -9,7 +9,15 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.question_format import to_jev
 from synapse_decisions.core.questions import Score
 from synapse_decisions.core.values import Content, as_text, parse_json
-from synapse_decisions.providers.hosted.adapter import Billed, Count, InvalidReply, Primitive, Stated, shaped
+from synapse_decisions.providers.hosted.adapter import (
+    Adapter,
+    Billed,
+    Count,
+    InvalidReply,
+    Primitive,
+    Stated,
+    shaped,
+)
 
 SYSTEM_PROMPT = (
     "The user's message is JSON with a `state` and `questions` about it. Answer each from the state. "
@@ -42,14 +50,10 @@ class _Usage(Struct, frozen=True):
     completion_tokens: Count | None = None
 
 
-class Llm:
+class Llm(Adapter):
     base_url = "https://api.openai.com"
     route = "/chat/completions"
-    needs_legend = False
     gives_confidence = False
-
-    def prices(self, model: str) -> tuple[float, float] | None:
-        return None
 
     def body(self, model: str, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]:
         task = {"state": state, "questions": {name: _question(q) for name, q in questions.items()}}
@@ -94,10 +98,6 @@ class Llm:
         if picks.keys() != questions.keys() or any(picks[n] not in q.keys for n, q in questions.items()):
             raise InvalidReply("the model's object does not match the schema")
         return {name: Stated(question.type, choice=picks[name]) for name, question in questions.items()}
-
-    def stated(self, answer: object) -> Stated:
-        assert isinstance(answer, Stated)
-        return answer
 
 
 def _question(question: Primitive) -> dict[str, Any]:

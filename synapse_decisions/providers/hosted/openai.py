@@ -8,7 +8,14 @@ from msgspec import Struct
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, as_text, is_blank
-from synapse_decisions.providers.hosted.adapter import Billed, InvalidReply, Primitive, Stated, shaped, unique
+from synapse_decisions.providers.hosted.adapter import (
+    Adapter,
+    InvalidReply,
+    Primitive,
+    Stated,
+    shaped,
+    unique,
+)
 
 MAX_QUESTIONS = 400
 MAX_JSON_DEPTH, MAX_JSON_VALUES, MAX_JSON_BYTES = 32, 10_000, 256 * 1024
@@ -33,11 +40,9 @@ class _Answer(Struct, frozen=True):
     confidence: float | None = None
 
 
-class OpenAI:
+class OpenAI(Adapter):
     base_url = "https://api.openai.com"
     route = "/decisions"
-    needs_legend = False
-    gives_confidence = True
 
     def prices(self, model: str) -> tuple[float, float] | None:
         return (0.10, 0.0) if model == "gpt-6-luna" else None
@@ -49,12 +54,6 @@ class OpenAI:
             )
         asked = [{"name": name, **_question(question)} for name, question in questions.items()]
         return {"model": model, "input": _input(state), "questions": asked}
-
-    def output_allowance(self, questions: Mapping[str, Primitive]) -> int:
-        return 0
-
-    def billed(self, usage: object) -> Billed:
-        return shaped(usage, Billed, "usage")
 
     def answers(self, reply: Mapping[str, Any], questions: Mapping[str, Primitive]) -> Mapping[str, object]:
         answers = shaped(reply.get("answers"), list[object], "it")

@@ -16,8 +16,8 @@ from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
 from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.hosted.consent import Consent
-from synapse_decisions.providers.hosted.endpoint import endpoint_url, read_key
-from synapse_decisions.providers.hosted.exchange import ADAPTERS, Exchange, kind_of
+from synapse_decisions.providers.hosted.endpoint import read_key
+from synapse_decisions.providers.hosted.exchange import Exchange, kind_of, url_of
 from synapse_decisions.providers.hosted.rubric import RUBRIC
 from synapse_decisions.providers.hosted.transport import (
     MAX_REQUEST_BYTES,
@@ -39,12 +39,10 @@ class HostedProvider:
     ) -> None:
         """A `transport` stands in for the network, as in a replay. It needs consent, but no key."""
         kind = kind_of(entry)
-        adapter = ADAPTERS[kind]
         self.profile = Profile(alias, kind, "hosted", entry.threshold, entry.timeout_ms, entry.max_calls)
         self._entry, self._transport = entry, transport
         self._consent = Consent(alias, entry, network_backends=network_backends, offline=offline)
-        base_url = adapter.base_url if entry.base_url is None else entry.base_url
-        self._url = endpoint_url(alias, base_url, adapter.route)
+        self._url = url_of(alias, entry)
         self._step = Step(
             alias,
             kind,

@@ -107,7 +107,7 @@ class LocalProvider:
         try:
             if isinstance(question, Relation):
                 return await relation.read_relation(models, renderer(state), question)
-            from synapse_decisions.providers.local.typed.reading import read_typed
+            from synapse_decisions.providers.local.typed.fusion import read_typed
 
             return await read_typed(models, state, question, renderer)
         except TooLong as error:

@@ -1,7 +1,6 @@
 """Who may call: the name that the server was reached by, the page that asked, and the bearer."""
 
 import hmac
-import ipaddress
 import re
 import secrets
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 from synapse_decisions.config.environment import SERVER_KEY_VARIABLE
+from synapse_decisions.config.machine import is_loopback
 from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.serving.http.replies import Refusal
 
@@ -34,13 +34,6 @@ _NEEDS = {
     Right.OWN: "Stored runs and reviews need the token. Open the link that `serve` printed.",
 }
 _NAME = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 class Access:

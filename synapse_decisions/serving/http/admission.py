@@ -3,12 +3,19 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from msgspec import Struct
+
 from synapse_decisions.config.machine import usable_cores
+from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_PAIR_TOKENS
+from synapse_decisions.core.messages import Terms
 from synapse_decisions.core.questions import Choice, Question, Relation, Score
+from synapse_decisions.core.request import Request
+from synapse_decisions.core.values import to_json
 from synapse_decisions.serving.http.replies import busy
 from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
 
+MAX_QUESTIONS = 256
 REQUESTS_PER_CORE = 32
 TOKENS_PER_CORE = 30_000
 """Under a minute's work for a slow core."""
@@ -31,6 +38,24 @@ def _pairs(question: Question) -> int:
     if isinstance(question, Relation):  # Each sentence of a claim may be judged by itself.
         return max(1, len(question.claim) // CHARACTERS_PER_SENTENCE)
     return min(len(question.keys), MOST_OPTIONS_READ) if isinstance(question, Choice | Score) else 1
+
+
+class Asked(Struct, frozen=True):
+    """A body made into a request for the port. That is slow for a large one, so it is part of parsing."""
+
+    model: str | None
+    request: Request
+    terms: Terms | None = None
+    """Where they differ from those of the native routes."""
+
+    def __post_init__(self) -> None:
+        if len(self.request.questions) > MAX_QUESTIONS:
+            raise InputError(f"A request takes at most {MAX_QUESTIONS} questions. Send them in several.")
+
+    @property
+    def tokens(self) -> float:
+        """By the state's size as JSON, since its names and brackets are held and read too."""
+        return tokens_needed(to_json(self.request.content), self.request.questions.values())
 
 
 class Admission:

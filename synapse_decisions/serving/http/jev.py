@@ -17,7 +17,7 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.http.access import Right
-from synapse_decisions.serving.http.asked import Asked
+from synapse_decisions.serving.http.admission import Asked
 from synapse_decisions.serving.http.native import Alias, Fields, Questions
 from synapse_decisions.serving.http.replies import TERMS, Refusal
 from synapse_decisions.serving.http.routes import HttpRoute
@@ -53,21 +53,13 @@ class SystemOne(Struct, frozen=True, kw_only=True):
         questions = {name: _question(name, raw) for name, raw in self.questions.items()}
         # A hosted model takes a long state whole, as its own clients expect.
         first_step, *_ = exposed.config.steps(exposed.alias(model))
-        long = not exposed.config.is_hosted(first_step) and exposed.may_read_long(
-            model, Request("any text", questions)
-        )
+        hosted = exposed.config.is_hosted(first_step)
+        long = not hosted and exposed.may_read_long(model, Request("any text", questions))
         request = Request(self.state, questions, exposed.scope, fields=self.x_fields, long=long)
-        # This wire has no `long` to set.
-        why = (
-            ""
-            if exposed.config.is_hosted(first_step)
-            else "the operator's fit holds for short states only, so "
-        )
-        return Asked(
-            model,
-            request,
-            TERMS._replace(remedies={**TERMS.remedies, "too_long": f"{why}send a shorter one."}),
-        )
+        # Jev's protocol has no `long` field, so the usual remedy of setting it does not apply.
+        why = "" if hosted else "the operator's fit holds for short states only, so "
+        terms = TERMS._replace(remedies={**TERMS.remedies, "too_long": f"{why}send a shorter one."})
+        return Asked(model, request, terms)
 
 
 class NoulAnswer(Struct, frozen=True, tag="noul"):

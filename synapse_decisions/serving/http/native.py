@@ -14,7 +14,7 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.http.access import Right
-from synapse_decisions.serving.http.asked import Asked
+from synapse_decisions.serving.http.admission import Asked
 from synapse_decisions.serving.http.routes import HttpRoute
 from synapse_decisions.serving.http.service import Service
 

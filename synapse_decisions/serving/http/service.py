@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect
@@ -10,13 +11,13 @@ from starlette.requests import Request as HttpRequest
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.http.access import Access, Right
-from synapse_decisions.serving.http.admission import Admission
-from synapse_decisions.serving.http.asked import Asked
+from synapse_decisions.serving.http.admission import Admission, Asked
 from synapse_decisions.serving.http.bodies import BodyReader
 from synapse_decisions.serving.http.metrics import ServerMetrics
 from synapse_decisions.serving.http.replies import Refusal
 
 T = TypeVar("T")
+LANE_THREADS = 2
 
 
 class Service:
@@ -55,3 +56,17 @@ class Service:
             raise ClientDisconnect
         message = f"No answer came within {self.timeout_s:g} s. Ask less, or ask the operator for more time."
         raise Refusal(504, "timeout", message)
+
+
+class ThreadLane:
+    """Threads for the page's blocking work, apart from those that the API's requests rely on.
+
+    A thread cannot be stopped, so their number also bounds the work that outlives its request.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._threads = ThreadPoolExecutor(LANE_THREADS, f"page-{name}")
+
+    async def run(self, service: Service, http: HttpRequest, work: Callable[[], T], tokens: float = 0) -> T:
+        """Admitted like any other request, and dropped if its client leaves before its turn."""
+        return await service.run(http, tokens, lambda: asyncio.wrap_future(self._threads.submit(work)))

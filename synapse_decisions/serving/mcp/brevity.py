@@ -23,19 +23,19 @@ def brief_decision(decision: Decision, *, with_text: bool) -> Answered:
     editor = _Editor()
     answers = {name: editor.answer(answer) for name, answer in decision.answers.items()}
     fields = structs.asdict(structs.replace(decision, answers=answers))
-    return Answered(**fields, warnings=tuple(editor.warnings))
+    return Answered(**fields, warnings=tuple(dict.fromkeys(editor.warnings)))
 
 
 class _Editor:
     def __init__(self) -> None:
-        self.warnings: dict[str, None] = {}
+        self.warnings: list[str] = []
         self._room = MAX_EVIDENCE_BYTES
 
     def answer(self, answer: Answer) -> Answer:
         doubtful_first = sorted(answer.sentences, key=lambda sentence: sentence.value == "supports")
         if len(doubtful_first) > MAX_SENTENCES:
             failing = sum(sentence.value != "supports" for sentence in doubtful_first)
-            self._warn(
+            self.warnings.append(
                 f"All {len(doubtful_first)} sentences were judged, and {failing} are not supported. Only "
                 f"{MAX_SENTENCES} are listed, those first. To see them all, check the claim in parts."
             )
@@ -62,11 +62,13 @@ class _Editor:
         for piece in pieces:
             piece = structs.replace(piece, heading=piece.heading and cut(piece.heading, 200))
             if len(piece.quote) > MAX_QUOTE_CHARACTERS:
-                self._warn(f"A quote shows only its first {MAX_QUOTE_CHARACTERS:,} characters.")
+                self.warnings.append(f"A quote shows only its first {MAX_QUOTE_CHARACTERS:,} characters.")
                 end = piece.start + MAX_QUOTE_CHARACTERS
                 piece = structs.replace(piece, quote=piece.quote[:MAX_QUOTE_CHARACTERS], end=end)
             if (size := len(msgspec.json.encode(piece))) > self._room:
-                self._warn("Some evidence is left out for length. To see it, check fewer sentences at once.")
+                self.warnings.append(
+                    "Some evidence is left out for length. To see it, check fewer sentences at once."
+                )
             else:
                 self._room -= size
                 kept.append(piece)
@@ -74,8 +76,5 @@ class _Editor:
 
     def _omissions(self, omissions: Sequence[Omission], how: str) -> tuple[Omission, ...]:
         if len(omissions) > MAX_OMISSIONS:
-            self._warn(f"{len(omissions):,} files {how}. Only {MAX_OMISSIONS} are listed.")
+            self.warnings.append(f"{len(omissions):,} files {how}. Only {MAX_OMISSIONS} are listed.")
         return tuple(Omission(one.source, cut(one.detail)) for one in omissions[:MAX_OMISSIONS])
-
-    def _warn(self, warning: str) -> None:
-        self.warnings[warning] = None

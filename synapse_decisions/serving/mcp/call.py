@@ -1,9 +1,8 @@
 """One call of a tool, as the thread that carries it out sees it."""
 
 import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from typing import NamedTuple
 
 from synapse_decisions.core.answers import Decision
@@ -12,6 +11,9 @@ from synapse_decisions.core.evidence import StageProgress
 from synapse_decisions.core.request import Request
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.mcp.roots import Roots
+
+STAGES = ("reading", "indexing", "judging")
+STOPPED = "The call was stopped before it had an answer. Make it again."
 
 
 class CallProgress(NamedTuple):
@@ -27,9 +29,8 @@ class ToolCall:
         self.report: CallProgress | None = None
         """The latest progress. The server sends it on at its own pace."""
         self._loop = asyncio.get_running_loop()
-        self._stopped = False
-        self._on_stop: list[Callable[[], object]] = []
-        self._lock = threading.Lock()
+        self._alive = Future[None]()
+        """Cancelled when the call is stopped, which runs its callbacks once, whichever thread added them."""
 
     def alias(self, name: str | None) -> str:
         aliases = self.exposed.aliases
@@ -43,34 +44,28 @@ class ToolCall:
         return self.exposed.alias(name or self._chosen)
 
     def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
-        for action in self._on_stop:
-            action()
+        self._alive.cancel()
 
     def on_stop(self, action: Callable[[], object]) -> None:
-        with self._lock:
-            self._on_stop.append(action)
-            stopped = self._stopped
-        if stopped:
-            action()
+        self._alive.add_done_callback(lambda _: action())
 
     def check(self) -> None:
-        if self._stopped:
-            raise Stopped
+        if self._alive.cancelled():
+            raise InputError(STOPPED)
 
-    def decide(self, alias: str, request: Request, on_progress: Callable[[StageProgress], None]) -> Decision:
+    def follow(self, progress: StageProgress) -> None:
+        if progress.stage == "reading":  # The later stages are the port's, and end when they are cancelled.
+            self.check()
+        done = STAGES.index(progress.stage) + progress.done / (progress.total or 1)
+        self.report = CallProgress(done, len(STAGES), progress.stage.capitalize())
+
+    def decide(self, alias: str, request: Request) -> Decision:
         """Stopping the call cancels the work."""
         self.check()
-        work = self.exposed.decide(alias, request, on_progress=on_progress)
+        work = self.exposed.decide(alias, request, on_progress=self.follow)
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         self.on_stop(future.cancel)
         try:
             return future.result()
         except CancelledError:
-            raise Stopped from None
-
-
-class Stopped(InputError):
-    def __init__(self) -> None:
-        super().__init__("The call was stopped before it had an answer. Make it again.")
+            raise InputError(STOPPED) from None

@@ -1,12 +1,11 @@
 """`classify`, `verify` and `decision`: one judgement, of which nothing is stored."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError, input_errors_at
-from synapse_decisions.core.evidence import Omission, StageProgress
+from synapse_decisions.core.evidence import Omission
 from synapse_decisions.core.question_format import parse_questions
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.sources import Sources
@@ -14,11 +13,9 @@ from synapse_decisions.core.values import Content, parse_json
 from synapse_decisions.judging.verdicts import Judge, policy_warnings
 from synapse_decisions.serving.mcp import arguments
 from synapse_decisions.serving.mcp.brevity import brief_decision
-from synapse_decisions.serving.mcp.call import CallProgress, ToolCall
+from synapse_decisions.serving.mcp.call import ToolCall
 from synapse_decisions.serving.mcp.replies import Answered, Judged
 from synapse_decisions.serving.mcp.wording import TERMS
-
-STAGES = ("reading", "indexing", "judging")
 
 
 def classify(call: ToolCall, given: arguments.ClassifyArguments) -> Answered:
@@ -27,7 +24,7 @@ def classify(call: ToolCall, given: arguments.ClassifyArguments) -> Answered:
     request = Request.classify(
         source or "", given.claim, scope=call.exposed.scope, threshold=given.threshold, long=given.long
     )
-    decided = call.decide(call.alias(given.provider), request, _follower(call))
+    decided = call.decide(call.alias(given.provider), request)
     return brief_decision(decided, with_text=given.source_file is None)
 
 
@@ -43,7 +40,7 @@ def decision(call: ToolCall, given: arguments.DecisionArguments) -> Judged:
     request = Request(state, questions, call.exposed.scope, fields=given.project, long=given.long)
     alias, owners = call.alias(given.provider), call.exposed.config.policy
     judge = Judge.of(questions, given.policy, owners)
-    brief = brief_decision(call.decide(alias, request, _follower(call)), with_text=given.state_file is None)
+    brief = brief_decision(call.decide(alias, request), with_text=given.state_file is None)
     warnings = (*map(TERMS.word, policy_warnings(questions, given.policy, owners)), *brief.warnings)
     return Judged(**judge.flat(structs.replace(brief, warnings=warnings)))
 
@@ -55,22 +52,12 @@ def verify(call: ToolCall, given: arguments.VerifyArguments) -> Answered:
         raise InputError("`include` and `exclude` filter `paths`. With `sources`, leave them out.")
     sources = _files(call, given) if given.sources is None else given.sources
     request = Request.verify(given.claim, sources, threshold=given.threshold)
-    return brief_decision(call.decide(alias, request, _follower(call)), with_text=True)
+    return brief_decision(call.decide(alias, request), with_text=True)
 
 
 def _one_of(**ways: object) -> None:
     if sum(way is not None for way in ways.values()) != 1:
         raise InputError(f"Give exactly one of {' and '.join(f'`{name}`' for name in ways)}.")
-
-
-def _follower(call: ToolCall) -> Callable[[StageProgress], None]:
-    def follow(progress: StageProgress) -> None:
-        if progress.stage == "reading":  # The later stages are the port's, and end when they are cancelled.
-            call.check()
-        done = STAGES.index(progress.stage) + progress.done / (progress.total or 1)
-        call.report = CallProgress(done, len(STAGES), progress.stage.capitalize())
-
-    return follow
 
 
 def _text(path: Path) -> str:
@@ -105,7 +92,7 @@ def _files(call: ToolCall, given: arguments.VerifyArguments) -> Sources:
         reasons = "".join(f" {one.source}: {one.detail}" for one in (*unread, *skipped)[:3])
         raise InputError(f"No file there may be read.{reasons or ' Check `paths`, `include` and `exclude`.'}")
     # No index goes to disk. The port keeps them in memory for as long as the server runs.
-    sources = read_files(files, cache=False, on_progress=_follower(call))
+    sources = read_files(files, cache=False, on_progress=call.follow)
     sources.unread += tuple(unread)
     sources.skipped += tuple(skipped)
     return sources

@@ -30,10 +30,10 @@ from synapse_decisions import (
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Relation
+from synapse_decisions.evaluation.fitting.api import from_outcomes
 from synapse_decisions.evaluation.fitting.outcomes import calibrate_outcomes
 from synapse_decisions.evaluation.fitting.report import RiskTarget
 from synapse_decisions.evaluation.fitting.sample import write_sample
-from synapse_decisions.evaluation.fitting.sources import from_outcomes
 from synapse_decisions.judging.acceptance import Acceptance, accept
 
 LETTERS = {"first": "abc", "second": "mno", "third": "xyz"}

@@ -22,8 +22,7 @@ from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.serving.http.access import Access
-from synapse_decisions.serving.http.admission import REQUESTS_PER_CORE
-from synapse_decisions.serving.http.asked import Asked
+from synapse_decisions.serving.http.admission import REQUESTS_PER_CORE, Asked
 from synapse_decisions.serving.http.bodies import MAX_BODY_BYTES, BodyReader, zstd
 from synapse_decisions.serving.wording import logged_failure
 

@@ -1,10 +1,16 @@
 """Raw scores to a distribution. The constants were chosen on training families, once for all sets."""
 
+from msgspec import structs
+
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import softmax
+from synapse_decisions.core.values import Content
+from synapse_decisions.providers.local.models import ModelRunner
 from synapse_decisions.providers.local.typed.hypotheses import Alternatives, Condition, HypothesisSet
-from synapse_decisions.providers.local.typed.scoring import Scores, log_sum_exp
+from synapse_decisions.providers.local.typed.scoring import Scores, log_sum_exp, score
 from synapse_decisions.providers.local.typed.statements import Statement
+from synapse_decisions.providers.local.typed.wording import Typed, prepare
+from synapse_decisions.text.state import Renderer
 
 YES_LEAN = 1.0
 """NLI models ask for more proof than a reader does."""
@@ -23,6 +29,14 @@ NOT_SHORTLISTED = -3.0
 """The highest log-odds to assume for an option that the NLI model did not read."""
 CLEAR_END = 4.0
 MAX_END_BONUS = 3.5
+
+
+async def read_typed(
+    models: ModelRunner, state: Content, question: Typed, renderer: Renderer | None = None
+) -> Reading:
+    prepared = prepare(state, question, renderer)
+    scores = await score(models, prepared.premise, prepared.tested)
+    return structs.replace(fuse(prepared.tested, scores), notes=prepared.notes)
 
 
 def fuse(tested: HypothesisSet, scores: Scores) -> Reading:

@@ -40,15 +40,8 @@ def _shipped() -> dict[str, bytes]:
     return {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
 
 
-def _reply(name: str) -> Response:
+async def asset(service: Service, http: Request, body: None) -> Response:
+    name = http.path_params.get("name", "index.html")
     if name not in _shipped():
         raise Refusal(404, "api_usage_error", "The page has no such file. Reload it.")
     return Response(_shipped()[name], headers=_HEADERS, media_type=_MEDIA[Path(name).suffix])
-
-
-async def index(service: Service, http: Request, body: None) -> Response:
-    return _reply("index.html")
-
-
-async def asset(service: Service, http: Request, body: None) -> Response:
-    return _reply(http.path_params["name"])

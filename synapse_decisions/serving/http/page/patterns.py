@@ -8,8 +8,7 @@ from synapse_decisions.config.schema import StrictRecord
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import parse_json, texts_in
 from synapse_decisions.serving.http.admission import tokens_needed
-from synapse_decisions.serving.http.page.lanes import ThreadLane
-from synapse_decisions.serving.http.service import Service
+from synapse_decisions.serving.http.service import Service, ThreadLane
 
 if TYPE_CHECKING:
     from synapse_decisions.rulesets.results import RulesetResult

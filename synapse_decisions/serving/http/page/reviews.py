@@ -3,12 +3,10 @@
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import structs
-from starlette.requests import Request
 
 from synapse_decisions.config.schema import StrictRecord
 from synapse_decisions.core.values import as_text
 from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, page_of, with_store
-from synapse_decisions.serving.http.service import Service
 
 if TYPE_CHECKING:
     from synapse_decisions.store.api import Store
@@ -27,14 +25,12 @@ class RulingBody(StrictRecord, frozen=True, kw_only=True):
     note: str | None = None
 
 
-async def find(service: Service, http: Request, body: ReviewQuery) -> "Page[Review]":
-    def read(store: "Store") -> "Page[Review]":
-        from synapse_decisions.store.reviews import Reviews
+@with_store
+def find(store: "Store", body: ReviewQuery) -> "Page[Review]":
+    from synapse_decisions.store.reviews import Reviews
 
-        found = Reviews(store).find(body.status, limit=body.offset + PAGE + 1)
-        return page_of(map(_readable, found[body.offset :]), body.offset)
-
-    return await with_store(service, http, read)
+    found = Reviews(store).find(body.status, limit=body.offset + PAGE + 1)
+    return page_of(map(_readable, found[body.offset :]), body.offset)
 
 
 def _readable(item: "Review") -> "Review":
@@ -43,11 +39,9 @@ def _readable(item: "Review") -> "Review":
     return structs.replace(item, input=given)
 
 
-async def resolve(service: Service, http: Request, body: RulingBody) -> "Review":
-    def write(store: "Store") -> "Review":
-        from synapse_decisions.store.reviews import Reviews
+@with_store
+def resolve(store: "Store", body: RulingBody) -> "Review":
+    from synapse_decisions.store.reviews import Reviews
 
-        rule = Reviews.approve if body.ruling == "approve" else Reviews.reject
-        return rule(Reviews(store), body.item, reviewer=body.reviewer, note=body.note)
-
-    return await with_store(service, http, write)
+    rule = Reviews.approve if body.ruling == "approve" else Reviews.reject
+    return rule(Reviews(store), body.item, reviewer=body.reviewer, note=body.note)

@@ -5,8 +5,8 @@ from synapse_decisions.serving.http.page import files, patterns, reviews, runs
 from synapse_decisions.serving.http.routes import HttpRoute
 
 ROUTES = [
-    HttpRoute("GET", "/", files.index, Right.NONE),
-    HttpRoute("GET", "/docs", files.index, Right.NONE),
+    HttpRoute("GET", "/", files.asset, Right.NONE),
+    HttpRoute("GET", "/docs", files.asset, Right.NONE),
     HttpRoute("GET", "/static/{name:path}", files.asset, Right.NONE),
     HttpRoute("POST", "/page/patterns", patterns.catalogue, Right.DECIDE, patterns.Everything),
     HttpRoute("POST", "/page/patterns/show", patterns.show, Right.DECIDE, patterns.Named),

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
-from starlette.requests import Request
 
 from synapse_decisions.config.schema import StrictRecord
 from synapse_decisions.core.policy import DEFAULT_FAIL_AT, DEFAULT_REVIEW_AT, Policy
@@ -11,7 +10,6 @@ from synapse_decisions.core.question_format import to_jev
 from synapse_decisions.core.values import as_text
 from synapse_decisions.judging.verdicts import Judge
 from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, page_of, with_store
-from synapse_decisions.serving.http.service import Service
 
 if TYPE_CHECKING:
     from synapse_decisions.runs.rows import Row
@@ -33,30 +31,26 @@ class Slice(StrictRecord, frozen=True, kw_only=True):
     """Tallies read the whole run, and only a new policy changes them."""
 
 
-async def latest(service: Service, http: Request, body: RunQuery) -> Page[dict[str, Any]]:
-    def read(store: "Store") -> Page[dict[str, Any]]:
-        from synapse_decisions.runs.api import Runs
+@with_store
+def latest(store: "Store", body: RunQuery) -> Page[dict[str, Any]]:
+    from synapse_decisions.runs.api import Runs
 
-        found = Runs(store).latest(body.offset + PAGE + 1)[body.offset :]
-        return page_of((run.describe(rows=run.count()) for run in found), body.offset)
-
-    return await with_store(service, http, read)
+    found = Runs(store).latest(body.offset + PAGE + 1)[body.offset :]
+    return page_of((run.describe(rows=run.count()) for run in found), body.offset)
 
 
-async def rows(service: Service, http: Request, body: Slice) -> dict[str, Any]:
-    def read(store: "Store") -> dict[str, Any]:
-        from synapse_decisions.runs.api import Runs
+@with_store
+def rows(store: "Store", body: Slice) -> dict[str, Any]:
+    from synapse_decisions.runs.api import Runs
 
-        stored = Runs(store).get(body.run)
-        run, judge = stored.under(body.policy), Judge.of(stored.questions, stored.policy)
-        found = run.rows(status=body.status, verdict=body.verdict, offset=body.offset, limit=PAGE + 1)
-        return run.describe() | {
-            "questions": _questions(stored),
-            "summary": run.summary() if body.tally else None,
-            "page": page_of((_row(row, judge) for row in found), body.offset),
-        }
-
-    return await with_store(service, http, read)
+    stored = Runs(store).get(body.run)
+    run, judge = stored.under(body.policy), Judge.of(stored.questions, stored.policy)
+    found = run.rows(status=body.status, verdict=body.verdict, offset=body.offset, limit=PAGE + 1)
+    return run.describe() | {
+        "questions": _questions(stored),
+        "summary": run.summary() if body.tally else None,
+        "page": page_of((_row(row, judge) for row in found), body.offset),
+    }
 
 
 def _questions(run: "Run") -> list[dict[str, Any]]:

@@ -1,15 +1,14 @@
 """Reaching the store from a request, a page of items at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from msgspec import Meta, Struct
 from starlette.requests import Request
 
-from synapse_decisions.serving.http.page.lanes import ThreadLane
-from synapse_decisions.serving.http.service import Service
+from synapse_decisions.serving.http.service import Service, ThreadLane
 
 if TYPE_CHECKING:
     from synapse_decisions.store.api import Store
@@ -34,17 +33,18 @@ def page_of(items: Iterable[T], offset: int) -> Page[T]:
     return Page(taken[:PAGE], offset, len(taken) > PAGE)
 
 
-async def with_store(service: Service, http: Request, work: Callable[["Store"], T]) -> T:
-    def opened() -> T:
-        with _open(service.exposed.environment.home) as store:
-            return work(store)
+def with_store(work: Callable[["Store", Any], T]) -> Callable[[Service, Request, Any], Awaitable[T]]:
+    """Make a route's handler from a function of the store and the request's body."""
 
-    return await _LANE.run(service, http, opened)
+    def opened(home: Path, body: Any) -> T:
+        from synapse_decisions.store.api import Store, sqlite_file
 
+        # Where there is no store yet, an empty one in memory stands in, so that looking creates nothing.
+        file = sqlite_file(home)
+        with Store.in_memory() if file and not file.exists() else Store.open() as store:
+            return work(store, body)
 
-def _open(home: Path) -> "Store":
-    """Where there is no store yet, an empty one in memory stands in, so that looking creates nothing."""
-    from synapse_decisions.store.api import Store, sqlite_file
+    async def handler(service: Service, http: Request, body: Any) -> T:
+        return await _LANE.run(service, http, lambda: opened(service.exposed.environment.home, body))
 
-    file = sqlite_file(home)
-    return Store.in_memory() if file and not file.exists() else Store.open()
+    return handler
