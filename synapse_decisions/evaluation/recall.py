@@ -13,7 +13,7 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.core.sources import Source
 from synapse_decisions.core.values import convert
 from synapse_decisions.inputs.documents.api import read_files
-from synapse_decisions.inputs.records import read_records
+from synapse_decisions.inputs.records import read_strictly
 from synapse_decisions.port.api import DecisionPort
 
 SCOPE_NOTE = "This holds for this folder and these claims. It is not a claim about any other corpus."
@@ -52,10 +52,7 @@ def candidate_recall(
     collection = read_files(folder, claim_files=claims, cache=False)
     sources = {Path(source.id): source for source in collection.sources}
     count, selected, missed = 0, 0, []
-    for record in read_records(claims, ["claim", "file", "quotes"]):
-        place = f"Line {record.line} of {claims}"
-        if record.error:
-            raise InputError(f"{place}: {record.error}")
+    for place, record in read_strictly(claims, ["claim", "file", "quotes"]):
         row = convert(record.values, _Row, place)
         if not row.file:
             continue

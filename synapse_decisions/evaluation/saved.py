@@ -11,7 +11,7 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.evaluation.labelled import Labelled, LabelledRow
 from synapse_decisions.evaluation.labels import cell_text
 from synapse_decisions.evaluation.running import Decided
-from synapse_decisions.inputs.records import read_records
+from synapse_decisions.inputs.records import read_strictly
 from synapse_decisions.runs.export import write_export
 from synapse_decisions.runs.rows import Row
 
@@ -64,10 +64,7 @@ def _with_others(labelled: Labelled, row: LabelledRow) -> str:
 
 
 def _read(path: Path, labelled: Labelled) -> Iterator[Row]:
-    for record in read_records(path, ["answers", "provenance"]):
-        where = f"Line {record.line} of {path}"
-        if record.error:
-            raise InputError(f"{where}: {record.error}")
+    for where, record in read_strictly(path, ["answers", "provenance"]):
         if not record.values.get("answers"):
             continue  # `map` could not read this record, so its row counts as not judged.
         row = Row.read({"index": record.index} | record.values, f"{where} is not a decision")

@@ -45,3 +45,14 @@ def read_records(
     if suffix in (".csv", ".tsv", ".tab", ".txt"):
         return read_delimited(path, wanted, encoding)
     raise InputError(f"The format of {path} is not known by its name. Use .csv, .tsv, .jsonl or .xlsx.")
+
+
+def read_strictly(
+    path: str | os.PathLike[str], fields: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[str, Record]]:
+    """Each record, after its place for use in a message. A row that cannot be read refuses the whole file."""
+    for record in read_records(path, fields, optional=optional):
+        place = f"Line {record.line} of {path}"
+        if record.error:
+            raise InputError(f"{place}: {record.error}")
+        yield place, record

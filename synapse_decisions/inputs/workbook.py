@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ _ZERO_PADDED = re.compile("0{2,}")
 
 
 def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[Record]:
-    with _reading(path):
+    try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB. Save it as CSV.")
@@ -33,12 +33,6 @@ def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[Rec
             yield from table_records(
                 _rows(chosen, len(header.values) if header else 0), header, wanted, str(path)
             )
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
     except InputError:
         raise
     except Exception as error:  # noqa: BLE001 - openpyxl raises whatever its zip and XML readers do

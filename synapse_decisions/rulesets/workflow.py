@@ -1,6 +1,5 @@
 """A ruleset with its definitions, checked against each other once, when they are loaded."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,6 @@ from synapse_decisions.core.projection import lookup
 from synapse_decisions.core.question_format import parse_question
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.values import as_key, check_json
-from synapse_decisions.inputs.questions import load_document
 from synapse_decisions.rulesets.artifacts import (
     ArgumentsGate,
     Conditions,
@@ -22,7 +20,7 @@ from synapse_decisions.rulesets.artifacts import (
     Ruleset,
     Value,
 )
-from synapse_decisions.rulesets.pins import Pinned, follow, locate, pinned
+from synapse_decisions.rulesets.pins import Pinned, follow, locate
 from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.schemas import Schema, check_schema, referred, violation
 
@@ -60,16 +58,9 @@ class Workflow:
         return self.pinned.artifact
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A ruleset file, whose definitions must be pinned."""
-        return cls._build(pinned(load_document(path), Ruleset, str(path)), Path(path))
-
-    @classmethod
     def follow(cls, reference: str, holder: Path) -> Self:
-        return cls._build(follow(reference, holder, Ruleset), locate(reference, holder))
-
-    @classmethod
-    def _build(cls, loaded: Pinned[Ruleset], path: Path) -> Self:
+        """The ruleset that a reference in the file `holder` pins, with its definitions."""
+        loaded, path = follow(reference, holder, Ruleset), locate(reference, holder)
         ruleset = loaded.artifact
         check_schema(ruleset.input_schema, f"{path}: input_schema")
         definitions = {ref: _definition(ref, path) for ref in {e.definition for e in ruleset.evaluations}}

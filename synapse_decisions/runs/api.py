@@ -2,15 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Self
 
 from msgspec import structs
 
 from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.messages import PYTHON, Message
+from synapse_decisions.core.messages import PYTHON
 from synapse_decisions.core.policy import Policy
 from synapse_decisions.inputs.records import Records, read_records
 from synapse_decisions.judging.verdicts import Judge, policy_warnings
@@ -20,38 +19,12 @@ from synapse_decisions.runs.compare import Comparison, compare
 from synapse_decisions.runs.engines import Engine
 from synapse_decisions.runs.job import Composer, Job
 from synapse_decisions.runs.run import Run
-from synapse_decisions.runs.runner import Progress, Runner, log_context
+from synapse_decisions.runs.runner import Prepared, Progress, log_context
 from synapse_decisions.runs.setup import RunOptions, Setup
 from synapse_decisions.runs.source import Input, open_input
-from synapse_decisions.runs.tasks import Task, tasks
+from synapse_decisions.runs.tasks import tasks
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.runs import new_run_id
-
-
-@dataclass(frozen=True, slots=True)
-class Prepared:
-    """A run whose input, questions, policy and consent have been checked. Nothing is stored yet."""
-
-    port: DecisionPort
-    store: Store
-    run_id: str
-    resumed: bool
-    setup: Setup
-    source: Input
-    tasks: Iterator[Task]
-    warnings: list[Message]
-
-    def estimate(self) -> preview.Estimate:
-        """What it would take. This uses up the records, so prepare again to start."""
-        return preview.estimate(self.port, self.store, self.tasks, self.setup.input_hash, self.setup.options)
-
-    def start(self, engine: Engine | None = None) -> Runner:
-        """Store the run. Its runner's `execute` does the work."""
-        if engine:
-            engine.check(self.port, self.store)
-        tables = self.store.run_tables
-        attempt = (tables.take_over if self.resumed else tables.create)(self.run_id, self.setup)
-        return Runner(self.port, self.store, attempt, self.setup.options, self.source, self.tasks, engine)
 
 
 class Runs(Closing):

@@ -5,6 +5,8 @@ import os
 import pickle
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from unittest.mock import patch
@@ -105,30 +107,30 @@ def _check_pins(result: Result, seen: dict[str, Any]) -> None:
             )
 
 
+@dataclass
 class _Actor:
     """Ray restarts one that dies, and hands it its chunk again. What it had done is in the cache by then."""
 
-    def __init__(
-        self, open_port: Callable[[], DecisionPort], url: sa.URL, key: Key, refresh: bool, writer: str
-    ) -> None:
-        self._open_port, self._url, self._key = open_port, url, key
-        self._refresh, self._writer = refresh, writer
-        self._ready: tuple[DecisionPort, StoreCache] | None = None
+    open_port: Callable[[], DecisionPort]
+    url: sa.URL
+    key: Key
+    refresh: bool
+    writer: str
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
         try:
-            port, cache = self._ready = self._ready or self._open()
+            port, cache = self._opened
             results: list[Result] | SynapseError = list(port.decide_each(pickle.loads(row["chunk"])))
             cache.flush()
         except SynapseError as error:
             results = error  # As a value, so that the user sees its message and not Ray's traceback.
         return {"chunk": pickle.dumps(results)}
 
-    def _open(self) -> tuple[DecisionPort, StoreCache]:
-        cache = StoreCache(
-            Database(self._url), self._key, buffered=True, refresh=self._refresh, writer=self._writer
-        )
-        port = self._open_port()
+    @cached_property
+    def _opened(self) -> tuple[DecisionPort, StoreCache]:
+        database = Database(self.url)
+        cache = StoreCache(database, self.key, buffered=True, refresh=self.refresh, writer=self.writer)
+        port = self.open_port()
         if port.hosted:
             raise ConfigError(
                 f"On one of the nodes {port.alias!r} is a hosted provider. Give them one provider file."

@@ -9,11 +9,11 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
-from synapse_decisions.runs.api import Prepared, Runs
+from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.engines import Engine
 from synapse_decisions.runs.rows import Row
 from synapse_decisions.runs.run import Run
-from synapse_decisions.runs.runner import Progress, Runner, ledger_for
+from synapse_decisions.runs.runner import Prepared, Progress, Runner, ledger_for
 from synapse_decisions.runs.setup import RunOptions
 from synapse_decisions.runs.source import RequestInput
 from synapse_decisions.store.api import Store
@@ -49,11 +49,8 @@ class RunLayer(Closing):
             source = RequestInput(requests)
             source.sha256 = digest([one.checked().input_sha256() for one in requests]).encode()
             file_hash, resume = self.runs.store.key.hash(source.sha256).hex(), None
-            if self._resumed and _identity(self._resumed) == (
-                port.alias,
-                file_hash,
-                port.calibration and port.calibration.sha256,
-            ):
+            identity = port.alias, file_hash, port.calibration and port.calibration.sha256
+            if self._resumed and _identity(self._resumed) == identity:
                 resume, self._resumed = self._resumed.id, None
             port = port.using(ledger=self._ledger)
             prepared.append(self.runs.prepare(port, source, None, self._options, resume=resume, replay=True))

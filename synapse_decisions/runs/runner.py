@@ -5,6 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass
 from itertools import chain
 
 from msgspec import Struct, structs
@@ -12,13 +13,14 @@ from msgspec import Struct, structs
 from synapse_decisions.core.answers import Decision, Reason, Usage
 from synapse_decisions.core.errors import InputError, StoreError
 from synapse_decisions.core.ledger import Ledger, Spend
-from synapse_decisions.core.messages import STORED
+from synapse_decisions.core.messages import STORED, Message
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs import preview
 from synapse_decisions.runs.engines import Engine
 from synapse_decisions.runs.rows import status_of
 from synapse_decisions.runs.run import Run
-from synapse_decisions.runs.setup import Pace, RunOptions
+from synapse_decisions.runs.setup import Pace, RunOptions, Setup
 from synapse_decisions.runs.source import Input
 from synapse_decisions.runs.tasks import Task, merged
 from synapse_decisions.store.api import Store
@@ -69,22 +71,40 @@ def ledger_for(options: RunOptions, attempt: Attempt | None = None) -> Ledger:
     return ledger
 
 
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A run whose input, questions, policy and consent have been checked. Nothing is stored yet."""
+
+    port: DecisionPort
+    store: Store
+    run_id: str
+    resumed: bool
+    setup: Setup
+    source: Input
+    tasks: Iterator[Task]
+    warnings: list[Message]
+
+    def estimate(self) -> preview.Estimate:
+        """What it would take. This uses up the records, so prepare again to start."""
+        return preview.estimate(self.port, self.store, self.tasks, self.setup.input_hash, self.setup.options)
+
+    def start(self, engine: Engine | None = None) -> "Runner":
+        """Store the run. Its runner's `execute` does the work."""
+        if engine:
+            engine.check(self.port, self.store)
+        tables = self.store.run_tables
+        attempt = (tables.take_over if self.resumed else tables.create)(self.run_id, self.setup)
+        return Runner(self, attempt, engine)
+
+
 class Runner:
     """A run that has been checked and stored, and has its `id`. `execute` may be called on any thread."""
 
-    def __init__(
-        self,
-        port: DecisionPort,
-        store: Store,
-        attempt: Attempt,
-        options: RunOptions,
-        source: Input,
-        tasks: Iterator[Task],
-        engine: Engine | None,
-    ) -> None:
+    def __init__(self, prepared: Prepared, attempt: Attempt, engine: Engine | None) -> None:
+        port, store, options = prepared.port, prepared.store, prepared.setup.options
         self.id = attempt.run.id
         self._port, self._store, self._attempt, self._engine = port, store, attempt, engine
-        self._options, self._source, self._tasks = options, source, tasks
+        self._options, self._source, self._tasks = options, prepared.source, prepared.tasks
         self._log_context = log_context(options)
         self._cache = StoreCache(
             store.database,

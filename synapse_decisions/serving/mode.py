@@ -1,5 +1,6 @@
 """The operator's switch for the agent's tools: a file in the data home, which running servers follow."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -42,10 +43,8 @@ def read_mode(home: Path) -> Mode:
 def switch(home: Path, *, on: bool, alias: str | None = None, forget_alias: bool = False) -> Mode:
     """An earlier alias stays, so that off and on again never moves the text to another provider."""
     if alias is None and not forget_alias:
-        try:
+        with suppress(ConfigError):
             alias = read_mode(home).alias
-        except ConfigError:
-            alias = None
     mode = Mode(schema="synapse.mode/1", on=on, alias=alias)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

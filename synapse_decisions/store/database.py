@@ -171,19 +171,14 @@ class Database:
             try:
                 with self._lock:
                     driver: Any = self._engine.pool.connection.driver_connection  # type: ignore[attr-defined]
-                    return (
-                        driver.execute(sql, (value,)).fetchone()
-                        if driver
-                        else self._reconnected(first, value)
-                    )
+                    if driver:
+                        return driver.execute(sql, (value,)).fetchone()
+                    with self.read():  # The connection was closed, and this opens it again.
+                        return first(value)
             except self._engine.dialect.loaded_dbapi.Error as error:
                 raise self._fault(error) from None
 
         return first
-
-    def _reconnected(self, function: Callable[[object], Any], value: object) -> Any:
-        with self.read():
-            return function(value)
 
     def upsert(self, table: sa.Table) -> sa.Insert:
         """An insert that replaces the row with the same primary key."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar
 
 import msgspec
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from synapse_decisions.store.database import Database
 from synapse_decisions.store.entries import Entry, Outcome, check_label
 from synapse_decisions.store.schema import decisions, outcomes
 
+T = TypeVar("T")
 NO_OUTCOME = "none"
 MAX_PAGE = 10_000
 MAX_FORK_DEPTH = 32
@@ -123,20 +124,14 @@ class History:
             ids = [row["id"] for row in rows]
             query = sa.select(outcomes).where(outcomes.c.decision.in_(ids)).order_by(outcomes.c.seq)
             for row in connection.execute(query).mappings():
-                fields: dict[str, Any] = _without(row, "seq") | {"question": row["question"] or None}
-                found[row["decision"]].append(Outcome(**fields))
+                found[row["decision"]].append(_record(Outcome, row, question=row["question"] or None))
         return [
-            Entry(
-                **_without(row, "id", "decision"),
-                decision=decode_decision(row["decision"]),
-                outcomes=tuple(found[row["id"]]),
-            )
-            for row in rows
+            _record(Entry, r, decision=decode_decision(r["decision"]), outcomes=found[r["id"]]) for r in rows
         ]
 
 
-def _without(row: sa.RowMapping, *names: str) -> dict[str, Any]:
-    return {str(name): value for name, value in row.items() if name not in names}
+def _record(kind: type[T], row: sa.RowMapping, **changes: object) -> T:
+    return msgspec.convert({str(name): value for name, value in row.items()} | changes, kind)
 
 
 def _page(limit: int) -> int:

@@ -14,7 +14,7 @@ from synapse_decisions.cli.options import (
     offline_option,
     workspace_option,
 )
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, plain
+from synapse_decisions.cli.views.terminal import plain, show_list
 from synapse_decisions.config.environment import CONFIG_VARIABLE, Environment
 from synapse_decisions.config.schema import BUILTIN_ALIASES, BuiltinEntry
 from synapse_decisions.core.errors import ConfigError
@@ -97,9 +97,5 @@ def pin(dry_run: bool, workspace: Path | None) -> None:
 def check(provider: str | None, workspace: Path | None, as_json: bool) -> int:
     """Check every pin and gate, and try each of the worker's restrictions. Nothing is contacted."""
     findings = list(diagnose(Environment.read(workspace=workspace), provider))
-    if as_json:
-        for finding in findings:
-            echo_json(finding)
-    else:
-        echo_table(Diagnosis.__struct_fields__, map(astuple, findings))
+    show_list(findings, Diagnosis.__struct_fields__, [astuple(one) for one in findings], as_json)
     return BAD_INPUT if any(finding.status == "error" for finding in findings) else 0

@@ -9,7 +9,7 @@ from rich.tree import Tree
 
 from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import json_option
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line
+from synapse_decisions.cli.views.terminal import echo_json, one_line, show_list
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.entries import Entry
 from synapse_decisions.store.graph import describe_choice, describe_outcome, graph_of
@@ -45,7 +45,9 @@ def command(
     with Store.open(read_only=True) as store:
         if decision is None:
             entries = store.history.find(after=min(after, 2**62), limit=limit, **filters)
-            _echo_list(entries, as_json)
+            headers = ("decision", "recorded", "origin", "execution", "choice", "outcome")
+            rows = [_row(entry) for entry in entries]
+            show_list(map(Entry.flat, entries), headers, rows, as_json, "No recorded decision matches.")
             if len(entries) == limit:
                 click.echo(f"For more: --after {entries[-1].seq}", err=True)
             return
@@ -60,25 +62,9 @@ def command(
         console.print(_tree(explanation))
 
 
-def _echo_list(entries: list[Entry], as_json: bool) -> None:
-    if as_json:
-        for entry in entries:
-            echo_json(entry.flat())
-    elif entries:
-        rows = (
-            [
-                e.id,
-                e.recorded_at,
-                e.origin,
-                e.execution,
-                describe_choice(e),
-                e.outcomes[-1].outcome if e.outcomes else "",
-            ]
-            for e in entries
-        )
-        echo_table(["decision", "recorded", "origin", "execution", "choice", "outcome"], rows)
-    else:
-        click.echo("No recorded decision matches.")
+def _row(entry: Entry) -> list[str | None]:
+    outcome = entry.outcomes[-1].outcome if entry.outcomes else ""
+    return [entry.id, entry.recorded_at, entry.origin, entry.execution, describe_choice(entry), outcome]
 
 
 def _text(text: str, style: str = "") -> Text:

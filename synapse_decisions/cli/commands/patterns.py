@@ -21,7 +21,7 @@ from synapse_decisions.cli.options import (
     workspace_option,
 )
 from synapse_decisions.cli.views.rulesets import echo_result
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line, plain
+from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line, plain, show_list
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import json_fields, parse_json
 from synapse_decisions.inputs.questions import load_document
@@ -52,11 +52,8 @@ def list_packs(folder: Path | None, as_json: bool) -> None:
     packs = Catalogue(folder).packs
     columns = ("id", "version", "status", "primitive", "privacy_class", "description")
     rows = [[getattr(pack.manifest, name) for name in columns] for pack in packs]
-    if as_json:
-        for pack, row in zip(packs, rows, strict=True):
-            echo_json({"reference": pack.reference, **dict(zip(columns, row, strict=True))})
-    else:
-        echo_table(columns, rows)
+    items = ({"reference": p.reference} | {n: getattr(p.manifest, n) for n in columns} for p in packs)
+    show_list(items, columns, rows, as_json)
 
 
 @command.command("show")

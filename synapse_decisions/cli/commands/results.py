@@ -9,7 +9,7 @@ from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import NOT_JUDGED, json_option, names_option
 from synapse_decisions.cli.policy import PolicyOptions, policy_options
 from synapse_decisions.cli.views import runs as run_view
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, show
+from synapse_decisions.cli.views.terminal import echo_json, show, show_list
 from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.run import Run
 
@@ -105,10 +105,6 @@ def command(
 
 def _echo_runs(found: list[Run], as_json: bool) -> None:
     listed = [run.describe(rows=run.count()) for run in found]
-    if as_json:
-        for run, fields in zip(found, listed, strict=True):
-            echo_json(fields | {"input_hash": run.setup.input_hash})
-    elif listed:
-        echo_table(list(listed[0]), [list(fields.values()) for fields in listed])
-    else:
-        click.echo("There are no runs. `map` makes one.")
+    items = (fields | {"input_hash": run.setup.input_hash} for run, fields in zip(found, listed, strict=True))
+    headers, rows = list(listed[0]) if listed else [], [list(fields.values()) for fields in listed]
+    show_list(items, headers, rows, as_json, "There are no runs. `map` makes one.")

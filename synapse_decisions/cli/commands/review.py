@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from synapse_decisions.cli.options import json_option
-from synapse_decisions.cli.views.terminal import echo_json, echo_table, one_line, show
+from synapse_decisions.cli.views.terminal import one_line, show, show_list
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.reviews import Review, Reviews
 
@@ -30,13 +30,9 @@ def list_items(status: Any, as_json: bool) -> None:
     """List items, from the oldest."""
     with Store.open() as store:
         items = Reviews(store).find(None if status == "all" else status)
-    if as_json:
-        for item in items:
-            echo_json(item)
-    elif items:
-        echo_table(("id", "status", "created", "ruleset", "subject", "reason", "effect"), map(_row, items))
-    else:
-        click.echo("There are no items." if status == "all" else f"There are no {status} items.")
+    headers = ("id", "status", "created", "ruleset", "subject", "reason", "effect")
+    empty = "There are no items." if status == "all" else f"There are no {status} items."
+    show_list(items, headers, [_row(item) for item in items], as_json, empty)
 
 
 def _row(item: Review) -> list[str]:

@@ -55,8 +55,7 @@ def command(
     from synapse_decisions.serving.http.access import Access
     from synapse_decisions.serving.http.replies import TERMS
     from synapse_decisions.serving.http.running import listen, serve
-    from synapse_decisions.serving.http.service import Service
-    from synapse_decisions.serving.memory import MemoryCache
+    from synapse_decisions.serving.http.service import MemoryCache, Service
 
     access = Access(host, read_secret(SERVER_KEY_VARIABLE), names)
     exposed = Exposed(provider, terms=TERMS, cache=MemoryCache if cache else None, **opening)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -59,3 +59,16 @@ def echo_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     with console.capture() as shown:
         console.print(table)
     click.echo(re.sub(r" +$", "", shown.get(), flags=re.MULTILINE), nl=False)
+
+
+def show_list(
+    items: Iterable[object], headers: Sequence[str], rows: Sequence[Any], as_json: bool, empty: str = ""
+) -> None:
+    """Print each item as JSON, or else the rows as a table. `empty` is printed if there are none."""
+    if as_json:
+        for item in items:
+            echo_json(item)
+    elif rows:
+        echo_table(headers, rows)
+    else:
+        click.echo(empty)

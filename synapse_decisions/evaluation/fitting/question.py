@@ -18,9 +18,9 @@ from synapse_decisions.judging.fit import Fit, Head, QuestionFit, model_key, que
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.providers.local.typed.hypotheses import Alternatives
 from synapse_decisions.providers.local.typed.wording import prepare
-from synapse_decisions.runs.api import Prepared
 from synapse_decisions.runs.layer import RunLayer
 from synapse_decisions.runs.rows import Row
+from synapse_decisions.runs.runner import Prepared
 
 FEWEST_TO_SPLIT = 400
 """With fewer labelled families, all of them are needed for the guarantee."""

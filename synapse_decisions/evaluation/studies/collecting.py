@@ -85,7 +85,7 @@ class StudyFolder:
     ) -> tuple[list[Plan], StudyStatus]:
         """What remains to be sent, priced if there is an approval. It fixes no budget."""
         approval = StudyApproval.load(approval_path, self._sha256) if approval_path else None
-        plan_of = self._plans(port)
+        plan_of = self.study.plans(port)
         plans = [plan_of[case.index] for case in Journal(self._folder, self.study).remaining()]
         return plans, self.status(to_reserve=sum((reservation(plan, approval) for plan in plans), Usage()))
 
@@ -93,7 +93,7 @@ class StudyFolder:
         self, port: DecisionPort, approval_path: Path | None, watch: Watch = lambda runner: nullcontext()
     ) -> StudyStatus:
         """Ask the remaining rows one at a time, so that a crash loses at most one paid answer."""
-        approval, plan_of = self._admit(approval_path), self._plans(port)
+        approval, plan_of = self._admit(approval_path), self.study.plans(port)
         with self._alone():
             journal = Journal(self._folder, self.study)
             self._budget.open(approval, calls_seen=journal.calls)
@@ -123,9 +123,6 @@ class StudyFolder:
                 "Collecting needs an approval.", "no_approval", path=self._folder / APPROVAL_FILE
             )
         return StudyApproval.load(approval_path, self._sha256)
-
-    def _plans(self, port: DecisionPort) -> dict[int, Plan]:
-        return {case.index: plan for case, plan in zip(self.study.cases, self.study.plans(port), strict=True)}
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

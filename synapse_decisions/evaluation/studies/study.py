@@ -68,10 +68,10 @@ class Study(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         )
         return cls(provider=port.alias, labels_sha256=labelled.sha256, cases=cases)
 
-    def plans(self, port: DecisionPort) -> list[Plan]:
-        """What would be sent for each case, provided that it is still what was prepared."""
-        plans = [_plan(port, case.request) for case in self.cases]
-        if [_sent_sha256(plan) for plan in plans] != [case.sent_sha256 for case in self.cases]:
+    def plans(self, port: DecisionPort) -> dict[int, Plan]:
+        """What would be sent for each case, by index, provided that it is still what was prepared."""
+        plans = {case.index: _plan(port, case.request) for case in self.cases}
+        if any(_sent_sha256(plans[case.index]) != case.sent_sha256 for case in self.cases):
             raise IntegrityError(
                 f"{port.alias!r} would no longer be sent what was prepared: its model, its URL or the study "
                 "has changed. Restore it, or prepare and approve a new study."

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.values import check_text, is_blank
-from synapse_decisions.inputs.records import read_records
+from synapse_decisions.inputs.records import read_strictly
 from synapse_decisions.text.claims import statements
 
 TABLES = frozenset({".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx"})
@@ -21,12 +21,9 @@ class Claim(NamedTuple):
 
 def load_claims(path: Path, read_text: Callable[[Path], str]) -> list[Claim]:
     """A table's `claim` field, or else each line with text on it. One bad claim refuses the whole file."""
-    claims = []
     if path.suffix.lower() in TABLES:
-        for record in read_records(path, ["claim"], optional=["id"]):
-            if record.error:
-                raise InputError(f"Line {record.line} of {path}: {record.error}")
-            claims.append(Claim(record.values.get("claim") or "", record.line, record.values.get("id")))
+        records = (record for _, record in read_strictly(path, ["claim"], ["id"]))
+        claims = [Claim(one.values.get("claim") or "", one.line, one.values.get("id")) for one in records]
     else:
         lines = enumerate(re.split(r"\r\n?|\n", read_text(path)), 1)
         claims = [Claim(line.strip(), number) for number, line in lines if not is_blank(line)]

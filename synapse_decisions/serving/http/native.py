@@ -76,23 +76,20 @@ class Ask(_Body, frozen=True, kw_only=True):
         )
 
 
-async def classify(service: Service, http: HttpRequest, asked: Asked) -> Decision:
-    """Does a source support a claim?"""
-    return await service.decide(http, asked)
+def _route(name: str, body: type[Classify | Verify | Ask], summary: str) -> HttpRoute:
+    async def handler(service: Service, http: HttpRequest, asked: Asked) -> Decision:
+        return await service.decide(http, asked)
 
-
-async def verify(service: Service, http: HttpRequest, asked: Asked) -> Decision:
-    """Check each sentence of a claim against texts of any length, and quote the evidence."""
-    return await service.decide(http, asked)
-
-
-async def ask(service: Service, http: HttpRequest, asked: Asked) -> Decision:
-    """Answer yes/no, choice and score questions about a text."""
-    return await service.decide(http, asked)
+    handler.__name__, handler.__doc__ = name, summary  # The OpenAPI document shows both.
+    return HttpRoute("POST", f"/v1/{name}", handler, Right.DECIDE, body, Decision, body.asked)
 
 
 ROUTES = [
-    HttpRoute("POST", "/v1/classify", classify, Right.DECIDE, Classify, Decision, Classify.asked),
-    HttpRoute("POST", "/v1/verify", verify, Right.DECIDE, Verify, Decision, Verify.asked),
-    HttpRoute("POST", "/v1/ask", ask, Right.DECIDE, Ask, Decision, Ask.asked),
+    _route("classify", Classify, "Does a source support a claim?"),
+    _route(
+        "verify",
+        Verify,
+        "Check each sentence of a claim against texts of any length, and quote the evidence.",
+    ),
+    _route("ask", Ask, "Answer yes/no, choice and score questions about a text."),
 ]

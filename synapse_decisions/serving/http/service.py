@@ -1,14 +1,16 @@
 """What every route shares, and the one way that a route gets a decision."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import msgspec
+from cachetools import LRUCache
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
 
-from synapse_decisions.core.answers import Decision
+from synapse_decisions.core.answers import Decision, Reading
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.http.access import Access, Right
 from synapse_decisions.serving.http.admission import Admission, Asked
@@ -18,6 +20,9 @@ from synapse_decisions.serving.http.replies import Refusal
 
 T = TypeVar("T")
 LANE_THREADS = 2
+MAX_CACHE_BYTES = 64 * 1024 * 1024
+ENTRY_BYTES = 400
+"""The memory that a cache key and its bookkeeping take."""
 
 
 class Service:
@@ -70,3 +75,17 @@ class ThreadLane:
     async def run(self, service: Service, http: HttpRequest, work: Callable[[], T], tokens: float = 0) -> T:
         """Admitted like any other request, and dropped if its client leaves before its turn."""
         return await service.run(http, tokens, lambda: asyncio.wrap_future(self._threads.submit(work)))
+
+
+class MemoryCache:
+    """One port's cache of raw readings, for the life of the process. Only that port's thread uses it."""
+
+    def __init__(self) -> None:
+        self._readings = LRUCache[str, bytes](MAX_CACHE_BYTES, lambda data: len(data) + ENTRY_BYTES)
+
+    def get(self, keys: Sequence[str]) -> Mapping[str, Reading]:
+        found = (key for key in keys if key in self._readings)
+        return {key: msgspec.msgpack.decode(self._readings[key], type=Reading) for key in found}
+
+    def put(self, readings: Mapping[str, Reading]) -> None:
+        self._readings.update({key: msgspec.msgpack.encode(reading) for key, reading in readings.items()})
