@@ -1,4 +1,4 @@
-"""The options that state a verdict policy. Unused, they import nothing."""
+"""The options that state a verdict policy. They import nothing unless they are used."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class PolicyOptions:
     fail_on: str | None
 
     def load(self, questions: Mapping[str, "Question"]) -> "Policy | None":
-        """The file's policy with the flags over it, or None if neither was given."""
+        """The file's policy with the flags overriding it, or None if neither was given."""
         if not (self.policy_file or self.fail_at or self.review_at or self.bad):
             return None
         from synapse_decisions.inputs.policy import read_policy
@@ -38,7 +38,7 @@ class PolicyOptions:
         return read_policy(self.policy_file, questions, self.fail_at, self.review_at, self.bad)
 
     def judge(self, questions: Mapping[str, "Question"], owners: "Bands") -> "Judge | None":
-        """For a single call: None, and so no verdict, unless a flag or the provider file asks for one."""
+        """The judge of a single call, or None unless a flag or the provider file asks for verdicts."""
         policy = self.load(questions)
         if not (policy or self.fail_on) and owners.fail_at is None and owners.review_at is None:
             return None

@@ -1,4 +1,4 @@
-"""The options that put a decision in the log. Unused, they import nothing and open nothing."""
+"""The options that put a decision in the log. They import and open nothing unless they are used."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -32,7 +32,7 @@ def decide(
     dry_run: bool,
     show_hypotheses: bool = False,
 ) -> int:
-    """Returns the exit status."""
+    """Decide and print the requests, and return the exit status."""
     with deciding.open() as port:
         plans = [plan for request in requests for plan in port.plan(request)]
         if dry_run:

@@ -22,7 +22,7 @@ class Environment:
     """Where models, compiled graphs and the store live."""
     config_path: Path | None
     workspaces: tuple[Path, ...]
-    """Folders whose content may be someone else's, and so never holds the config."""
+    """Folders that may hold other people's files, so the provider file must lie outside them."""
     offline: bool
 
     @property
@@ -46,7 +46,7 @@ def read_secret(variable: str) -> str | None:
 
 
 def limit_library_threads() -> None:
-    """numpy and scikit-learn would start a thread for each of the host's cores, whatever the quota."""
+    """Cap numpy and scikit-learn, which would start a thread for each host core, whatever the quota."""
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, os.environ.get("OMP_NUM_THREADS") or str(usable_cores()))
 
@@ -64,7 +64,7 @@ def download_variables() -> dict[str, str]:
 
 
 def loader_variables(python: str) -> dict[str, str]:
-    """The part of LD_LIBRARY_PATH that is in a Python installation: some find libpython in no other way."""
+    """The LD_LIBRARY_PATH folders inside a Python installation. Some builds need them to find libpython."""
     installations = {Path(sys.base_prefix).resolve(), Path(python).resolve().parent.parent}
     named = (
         Path(os.path.realpath(name)) for name in os.environ.get("LD_LIBRARY_PATH", "").split(":") if name

@@ -23,7 +23,7 @@ def _quotas(root: Path, membership: str) -> list[int]:
         _, controllers, path = line.split(":", 2)
         own = Path(path.lstrip("/"))
         for group in (own, *own.parents):
-            if not controllers:  # Version 2.
+            if not controllers:  # This line is from cgroup v2.
                 limits.append(_read(root / group / "cpu.max"))
             elif "cpu" in controllers.split(","):
                 folder = root / (controllers if (root / controllers).is_dir() else "cpu") / group

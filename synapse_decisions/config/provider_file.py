@@ -41,7 +41,7 @@ class Config:
         return self.providers[alias]
 
     def steps(self, alias: str) -> dict[str, Entry]:
-        """The entries that an alias asks, in order. Any but a cascade has just its own."""
+        """The entries that an alias asks, in order. Only a cascade has more than one."""
         entry = self.entry(alias)
         return {
             step: self.entry(step) for step in (entry.steps if isinstance(entry, CascadeEntry) else [alias])
@@ -60,7 +60,7 @@ def load_config(environment: Environment) -> Config:
 
 
 def check_location(path: Path, environment: Environment) -> None:
-    # A link inside the workspace could be pointed anywhere, so each hop's own place counts too.
+    # A link inside the workspace could be repointed, so check where each part of the path lies too.
     places = [path.resolve(), *(hop.parent.resolve() / hop.name for hop in (path, *path.parents))]
     for workspace in environment.workspaces:
         if any(workspace in place.parents for place in places):

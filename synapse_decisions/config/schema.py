@@ -159,7 +159,7 @@ class Serving(StrictRecord, frozen=True, kw_only=True):
     aliases: tuple[Name, ...] = ()
     scope: Name | None = None
     max_usd: Price = 1.0
-    """For all hosted calls of one process."""
+    """The ceiling on all the hosted calls of one process."""
 
 
 class ProviderFile(StrictRecord, frozen=True, kw_only=True):

@@ -71,14 +71,14 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     detail: str | None = None
     """Why it abstained, and what would help."""
     vetoed: bool = False
-    """It has probabilities, but no threshold would have accepted it."""
+    """True if a guard blocked it: it has probabilities, but no threshold would accept it."""
     mean: float | None = None
     dispersion: float | None = None
     legend: dict[str, Any] | None = None
     hypotheses: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
     sentences: tuple[SentenceVerdict, ...] = ()
-    """From a long reading of a claim with several."""
+    """Each sentence's verdict, when a claim of several sentences was read in passages."""
     coverage: Coverage | None = None
 
     def __bool__(self) -> NoReturn:
@@ -157,7 +157,7 @@ class Decision(Struct, frozen=True, kw_only=True):
 
     @property
     def judged(self) -> bool:
-        """Whether every question was judged, be it with low confidence, and every file was read."""
+        """Whether every file was read and every question judged. Low confidence counts as judged."""
         return all(a.judged and not (a.coverage and a.coverage.unread) for a in self.answers.values())
 
     def to_json(self) -> str:

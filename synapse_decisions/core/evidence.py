@@ -19,7 +19,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     source: str
     """A file's path, or the id of a passage."""
     sha256: str | None = None
-    """Of the file's bytes."""
+    """The hash of the file's bytes."""
     line: int | None = None
     page: int | None = None
     start: int
@@ -36,7 +36,7 @@ class SentenceVerdict(Struct, frozen=True, kw_only=True):
     start: int
     end: int
     text: str
-    """As it was judged, which may be with the sentence that its pronoun refers to."""
+    """The sentence as it was judged, which may include the one that its pronoun refers to."""
     status: Literal["answered", "abstained"]
     value: str | None
     reason: str | None

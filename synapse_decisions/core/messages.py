@@ -56,7 +56,7 @@ REMEDIES = {
     "not_exposed": "List it there, or name a local alias with {option.provider}.",
     "address_in_use": "Choose another {option.port} or {option.host}.",
 }
-"""As a Python caller is told them. A front end replaces those that differ for its own callers."""
+"""The remedies in Python's words. A front end replaces those that differ for its own callers."""
 
 
 class Message(NamedTuple):
@@ -81,7 +81,7 @@ class Terms(NamedTuple):
     spell: Callable[[str], str] = "`{}`".format
     remedies: Mapping[str, str] = {}
     hides_prose: bool = False
-    """In a file with no header, a row is taken for the field names, and some callers may not see rows."""
+    """Hide field names that read like prose: with no header, they are a row, which callers may not see."""
 
     def word(self, *messages: Message) -> str:
         return " ".join(filter(None, (part for one in messages for part in (one.cause, self._remedy(one)))))
@@ -94,7 +94,7 @@ class Terms(NamedTuple):
 
 PYTHON = Terms()
 STORED = Terms(hides_prose=True)
-"""For a row's error, which is stored, and which any front end may show later."""
+"""The terms for a row's error, which is stored, and which any front end may show later."""
 
 
 def listed(names: Collection[object], most: int = MOST_LISTED, *, hide_prose: bool = False) -> str:

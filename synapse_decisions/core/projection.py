@@ -51,7 +51,7 @@ def project(record: object, fields: Sequence[str]) -> Content:
     projected: dict[str, Any] = {}
     for path, value in paths.items():
         if any(path[:end] in paths for end in range(1, len(path))):
-            continue  # An ancestor brings it along.
+            continue  # A field above this one is selected too, and already contains it.
         parent = projected
         for part in path[:-1]:
             parent = parent.setdefault(part, {})

@@ -160,7 +160,7 @@ def _check_fraction(value: object, name: str) -> None:
 
 
 def _by_side(texts: object) -> object:
-    """`True` and "TRUE" both mean "true". A side given twice is left to be refused."""
+    """`True` and "TRUE" both mean "true". If a side is given twice, the later key check refuses it."""
     if not isinstance(texts, Mapping):
         return texts
     sides = {str(key).lower(): text for key, text in texts.items() if isinstance(key, str | bool)}

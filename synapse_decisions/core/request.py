@@ -22,7 +22,7 @@ class Request(Struct, frozen=True):
     scope: str | None = None
     """The owner's name for where the state came from. Hosted providers need one that they may receive."""
     claim_scope: str | None = None
-    """The same for the claim or the questions. It defaults to `scope`."""
+    """The owner's name for where the claim or the questions came from. It defaults to `scope`."""
     fields: Sequence[str] | None = None
     """The fields of a structured state that a provider may see. Hosted providers need the list."""
     timeout_ms: int | None = None
@@ -31,7 +31,7 @@ class Request(Struct, frozen=True):
     """Read a state that is past the bounds of a pair in passages, where it would otherwise abstain."""
 
     def __post_init__(self) -> None:
-        # It is read later, on another thread, and callers reuse a dict from row to row.
+        # Copy the values: another thread reads them later, and callers reuse a dict from row to row.
         for name in ("state", "questions", "fields"):
             structs.force_setattr(self, name, detached(getattr(self, name)))
 

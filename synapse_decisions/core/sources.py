@@ -61,7 +61,7 @@ class Sources:
         skipped: Sequence[Omission] = (),
         index_folder: Path | None = None,
     ) -> None:
-        """Their indexes are kept in `index_folder`, or without one only in the port's memory."""
+        """The indexes are saved in `index_folder`. Without one, they stay in the port's memory."""
         if not sources:
             raise InputError("The sources are blank. Give at least one with some text.")
         self.sources, self.unread, self.skipped = sources, tuple(unread), tuple(skipped)

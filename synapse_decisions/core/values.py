@@ -136,7 +136,7 @@ def check_text(value: object, what: str) -> None:
 
 
 def check_name(value: object, what: str) -> None:
-    """For ids, option names and scopes, which go into databases and headers."""
+    """Check an id, an option name or a scope. These go into databases and headers, which refuse NUL."""
     check_text(value, what)
     if "\0" in str(value):
         raise InputError(f"{what} holds a NUL character. Remove it.")
@@ -177,7 +177,7 @@ def parse_json(
         raise error(f"{what} is not UTF-8 text (see byte {cause.start}). Save it as UTF-8.") from None
     except (json.JSONDecodeError, KeyError) as cause:
         raise error(f"{what} is not valid JSON: {cause.args[0]}.") from None
-    except ValueError:  # Python's own limit on digits.
+    except ValueError:  # A number passed Python's own limit on digits.
         raise error(str(_too_large(what))) from None
     except InputError as cause:
         raise error(str(cause)) from None
@@ -208,7 +208,7 @@ def decode_stored(data: bytes, to: type[T], what: str) -> T | None:
 
 
 def check_version(value: object, to: type, what: str, error: type[SynapseError]) -> None:
-    """Refuse a later version of a record's format as that, so that nobody takes it for damaged."""
+    """Report a record in a newer format as newer, so that nobody takes it for damaged."""
     schema = value.get("schema") if isinstance(value, Mapping) else None
     given = _SCHEMA.fullmatch(schema) if isinstance(schema, str) else None
     if given is None or not hasattr(to, "__struct_fields__"):

@@ -55,7 +55,7 @@ def evaluate(
             if not ports:
                 raise InputError("A calibration needs a provider. Saved decisions are scored as they are.")
             ports[0] = ports[0].using(calibration=calibration)
-        for port in ports:  # A refusal comes before any model time is spent.
+        for port in ports:  # Plan every row first, so that a refusal costs no model time.
             for plans in port.plan_each(row.request for row in labelled.rows):
                 if isinstance(plans, InputError):
                     raise plans
@@ -71,7 +71,7 @@ def evaluate(
             decided = [row.decision for row in rows]
             runs.append(Decided(name, decided, engine.timing(), leak_notes(port, labelled.rows)))
             if not isinstance(provider, DecisionPort):
-                port.close()  # Its memory is free before the next model loads.
+                port.close()  # Free its memory before the next model loads.
             if paths:
                 save_run(paths[name], labelled, rows)
     runs = [structs.replace(run, name=name) for run, name in zip(runs + saved, names, strict=True)]

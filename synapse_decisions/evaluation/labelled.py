@@ -50,11 +50,11 @@ class LabelledRow(Struct, frozen=True, kw_only=True):
     language: str | None = None
     variant: str | None = None
     request: Request
-    """It asks one question."""
+    """The request asks exactly one question."""
     gold: str
     """The key of the right answer, or `not_supported`."""
     sha256: str
-    """Of the state and the question as asked. A decision about this row has it as `input_sha256`."""
+    """The hash of the state and the question. A decision about this row has it as `input_sha256`."""
     training: bool = False
 
     @property
@@ -242,6 +242,6 @@ def training_families(families: Iterable[str]) -> set[str]:
 
 
 def _are_hashes(names: list[str]) -> bool:
-    """Serial numbers have no letters, and ids made from a counter or a clock start alike."""
+    """Whether they look like hashes. Serial numbers have no letters, and counters and clocks start alike."""
     spread = len(names) < _ENOUGH_TO_SPREAD or len({name[0] for name in names}) > 2
     return spread and not all(map(str.isdecimal, names))

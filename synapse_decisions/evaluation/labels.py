@@ -9,7 +9,7 @@ from synapse_decisions.core.questions import Noul, Question, Relation, Score
 from synapse_decisions.core.values import as_key
 
 NOT_SUPPORTED = "not_supported"
-"""In a binary evidence file: `contradicts` or `insufficient`."""
+"""The label that stands for both `contradicts` and `insufficient` in a binary evidence file."""
 
 _YES, _NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 _NOUL = {"true": _YES, "false": _NO}

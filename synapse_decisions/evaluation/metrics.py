@@ -67,7 +67,7 @@ class Metrics(Struct, frozen=True, kw_only=True):
     not_judged: dict[str, int]
     """How many rows could not be judged, by reason."""
     accuracy: Figure
-    """Of the likeliest label, over judged rows, as are the next three."""
+    """The accuracy of the likeliest label. This and the next three figures cover judged rows only."""
     balanced_accuracy: Figure
     macro_f1: Figure
     positive_f1: Figure

@@ -10,7 +10,7 @@ from synapse_decisions.evaluation.metrics import Prediction
 
 
 def predictions_of(labelled: Labelled, decisions: Sequence[Decision | None]) -> list[Prediction]:
-    """One for each row. A row with no decision counts as not judged."""
+    """A prediction for each row. A row with no decision counts as not judged."""
     return [
         _predict(labelled, row, None if decision is None else decision.answers[labelled.question_id])
         for row, decision in zip(labelled.rows, decisions, strict=True)

@@ -32,9 +32,9 @@ class Recall(Struct, frozen=True, kw_only=True):
     files: int
     characters: int
     claims: int
-    """Those that name evidence."""
+    """How many claims name their evidence."""
     candidate_recall: float
-    """The share of them whose every quote lay wholly within the selected passages."""
+    """The share of those claims whose every quote lay wholly within the selected passages."""
     share_selected: float
     """The mean share of the folder's text that was selected. Recall is cheap when this is high."""
     missed_lines: tuple[int, ...]

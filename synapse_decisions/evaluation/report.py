@@ -31,11 +31,11 @@ K = TypeVar("K", bound=Hashable)
 class Data(Struct, frozen=True, kw_only=True):
     name: str
     sha256: str
-    """Of the rows scored: their texts, questions, labels and families."""
+    """The hash of the rows scored: their texts, questions, labels and families."""
     question_id: str
     type: QuestionType
     question: dict[str, Any] | None
-    """As asked, unless it differs from row to row."""
+    """The question as it was asked, or None if it differs from row to row."""
     labels: dict[str, int]
     positive: str | None
     rows: int
@@ -77,7 +77,7 @@ class Result(Struct, frozen=True, kw_only=True):
     by_language: dict[str, Metrics]
     by_variant: dict[str, Metrics]
     confusion: list[tuple[str, str | None, int]]
-    """(label, prediction, rows)."""
+    """Each entry is a label, a prediction and their number of rows."""
     reliability: list[Bin]
     risk_coverage: list[Cut]
     threshold: Threshold | None
@@ -199,5 +199,5 @@ def _threshold(
 
 
 def _thinned(cuts: list[Cut]) -> list[Cut]:
-    """Evenly spaced points of a curve, its last among them."""
+    """Evenly spaced points of a curve, always including its last."""
     return cuts[:: -(1 + len(cuts) // CURVE_POINTS)][::-1]

@@ -8,9 +8,9 @@ from msgspec import Struct, structs
 from synapse_decisions.evaluation.metrics import Prediction
 
 DISABLED = 1.01
-"""No probability reaches it, and no question or provider file takes it."""
+"""A threshold that no probability reaches, and that no question or provider file accepts."""
 FEWEST_ACCEPTED = 20
-"""A threshold that lets fewer training rows through shows nothing."""
+"""A threshold must accept this many training rows for its accuracy to mean anything."""
 
 
 class Cut(Struct, frozen=True):

@@ -12,7 +12,7 @@ from synapse_decisions.inputs.tables import HEAD_ROWS, Cells, likely_header, nam
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
-"""For a file of one column, where a comma is part of the text."""
+"""It stands in as the separator of a one-column file, where a comma is part of the text."""
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_INPUT_BYTES))
 

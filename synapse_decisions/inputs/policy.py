@@ -32,7 +32,7 @@ def read_policy(
     review_at: Sequence[str],
     bad: Sequence[str],
 ) -> Policy:
-    """The typed settings over the file's."""
+    """The file's policy, with the typed settings overriding it."""
     changes: dict[str | None, dict[str, Any]] = {}
     for field, settings in (("fail_at", fail_at), ("review_at", review_at)):
         for setting in settings:

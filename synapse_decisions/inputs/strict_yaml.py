@@ -37,7 +37,7 @@ def parse_yaml(data: bytes, what: str, is_text: Callable[[tuple[str, ...]], bool
 
 
 def _check_depth(data: bytes, what: str) -> None:
-    """Composing recurses in C, where too deep a document would end the process."""
+    """Check the depth first: PyYAML's composer recurses in C, where an overflow ends the process."""
     depth = 0
     for event in yaml.parse(data, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

@@ -31,7 +31,7 @@ def named_header(head: Sequence[Cells], wanted: Wanted) -> Cells | None:
     """The row that names every required field, below any title or export details."""
     names = {fold(name) for name in wanted.required}
     header: Cells | None = None
-    above: list[Cells] = []  # Back to the last empty row.
+    above: list[Cells] = []  # The rows since the last empty one.
     for row in head:
         # A row of data can hold a field's name too, but it is no fuller than the rows just above it.
         rivals = [*above, header] if header else above

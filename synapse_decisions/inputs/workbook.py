@@ -26,7 +26,7 @@ def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[Rec
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB. Save it as CSV.")
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # About styles that it lacks.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # It warns of unknown styles.
             book = openpyxl.load_workbook(path, read_only=True, data_only=True)
         with closing(book):
             chosen, header = _choose(book.worksheets, wanted, sheet, path)

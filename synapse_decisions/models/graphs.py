@@ -26,7 +26,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     runtime: str
     cpu: str
     precision: Literal["int8", "fp32"]
-    """The one to try first."""
+    """The precision to try first."""
 
     @property
     def folder_name(self) -> str:
@@ -36,7 +36,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 class Graph(Struct, frozen=True, forbid_unknown_fields=True):
     recipe: Recipe
     precision: str
-    """The one that passed the fidelity check."""
+    """The precision that passed the fidelity check."""
     label_agreement: float
     mean_shift: float
     files: dict[str, FilePin]

@@ -86,7 +86,7 @@ class Home:
 
 @contextmanager
 def installing(target: Path) -> Iterator[Path | None]:
-    """Build a folder out of sight, and move it into place whole. None means that it is already there.
+    """Build a folder under a hidden name, and rename it when whole. It yields None if the target exists.
 
     A lock keeps two processes from doing the same work, and lets each clear what a killed one left.
     """

@@ -79,13 +79,13 @@ def import_model(
             license=license or (earlier.license if earlier else "unknown"),
             files=pin_files(staging.iterdir()),
         )
-        convert(to_builtins(manifest), Manifest, "The model's details")  # Or it could not be read back.
+        convert(to_builtins(manifest), Manifest, "The model's details")  # Check that it can be read back.
         (staging / MANIFEST).write_bytes(manifest.to_bytes())
     return target
 
 
 def _check_whole(source: Path, names: Collection[str]) -> None:
-    """A manifest would pin a broken copy as faithfully as a good one."""
+    """Refuse damaged files now, because a manifest would pin a broken copy as readily as a good one."""
     from safetensors import safe_open
     from tokenizers import Tokenizer
 

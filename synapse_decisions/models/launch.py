@@ -29,7 +29,7 @@ _ENVIRONMENT = {
 
 
 def interpreter_sha256(python: str, expected: str | None = None) -> str:
-    """Hash the file that the path resolves to. The path itself runs, since resolving leaves a virtualenv."""
+    """Hash the file that the path resolves to. The unresolved path is run, to stay in its virtualenv."""
     sha256 = pin_file(Path(python).resolve()).sha256
     if expected not in (None, sha256):
         raise IntegrityError(
@@ -60,7 +60,7 @@ def start_message(reads: Iterable[Path], *, threads: int | None = None, cuda: bo
 
 
 def run_once(python: str, reads: Iterable[Path], messages: Sequence[dict[str, Any]]) -> list[Any]:
-    """Put set-up work, with no user text in it, to a worker of its own, and return each message's result."""
+    """Send set-up messages, which hold no user text, to a new worker, and return each one's result."""
     sent = [start_message(reads), *messages]
     with spawn_worker(python) as process:
         try:

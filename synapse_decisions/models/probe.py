@@ -51,7 +51,7 @@ class ProbeReport(Struct, frozen=True, kw_only=True):
     cpu: str
     reference_pairs_per_s: float
     candidate_pairs_per_s: float | None
-    """One pair at a time, like the reference."""
+    """It is measured one pair at a time, like the reference."""
 
 
 class _Incompatible(Exception):

@@ -82,7 +82,7 @@ def probe(
     if read_secret(entry.key_env) is None:
         return Probe(pack=pack.reference, status="skipped", detail="There is no key.", limits=held)
     environment = Environment.read()
-    # An owner who has a provider file has the last word.
+    # If the owner has a provider file, its `network_backends` switch applies here too.
     switched_on = environment.config_path is None or load_config(environment).network_backends
     binding = rebound(pack.binding("live"), region=approval.region)
     target = binding.artifact.targets[0]

@@ -29,7 +29,7 @@ class LivePlan(Struct, frozen=True, kw_only=True):
     limits: LiveLimits
     egress_fields: tuple[str, ...]
     calls: tuple[PlannedCall, ...]
-    """One for each question. One with a `when` is made only after those answers."""
+    """A call for each question. A call with a `when` is made only after those answers."""
 
 
 def live_plan(pack: Pack, fixture: str | None = None) -> LivePlan:

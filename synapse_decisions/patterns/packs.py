@@ -44,7 +44,7 @@ class LiveLimits(StrictRecord, frozen=True, kw_only=True):
     max_tokens: Annotated[int, Meta(ge=1)]
     max_usd: Annotated[float, Meta(ge=0)]
     max_attempts: Annotated[int, Meta(ge=1, le=8)]
-    """For each question."""
+    """The most attempts for each question."""
     deadline_ms: Milliseconds
 
 
@@ -66,7 +66,7 @@ class PackManifest(Artifact, frozen=True, kw_only=True):
     status: Literal["stable", "experimental", "unavailable"]
     primitive: Literal["noul", "choice", "score", "mixed"]
     privacy_class: Literal["public", "internal", "confidential"]
-    """Of the data that such a workflow usually meets. The fixtures are always synthetic."""
+    """The class of the data that such a workflow usually meets. The fixtures are always synthetic."""
     ruleset: Reference
     bindings: Bindings
     fixtures: Reference
@@ -89,7 +89,7 @@ class Expectation(StrictRecord, frozen=True, kw_only=True):
 class Fixture(StrictRecord, frozen=True, kw_only=True):
     id: Slug
     kind: Literal["positive", "contradictory", "injection", "boundary"]
-    """A boundary's route comes from its numbers or subjects. Any other's follows from its input."""
+    """A boundary fixture's route depends on its numbers or subjects. Any other's depends on its input."""
     subject: str | dict[str, str] | None = None
     input: dict[str, Any]
     recorded: dict[str, float | dict[str, Any]] = field(default_factory=dict)

@@ -36,7 +36,7 @@ class PatternReceipt(Struct, frozen=True, kw_only=True):
     def of(
         cls, pack: Pack, fixture: Fixture | None, mode: Mode, result: RulesetResult, requests: int
     ) -> Self:
-        """The expectation is first looked at here, when the evaluator has finished."""
+        """The fixture's expectation is read only here, after the evaluator, so it cannot sway the result."""
         evaluated = result.result
         findings = evaluated.evaluations if evaluated else {}
         models = {
@@ -75,7 +75,7 @@ class PatternReceipt(Struct, frozen=True, kw_only=True):
 
 
 def _meets(result: RulesetResult, expected: Expectation, mode: Mode) -> bool:
-    """A model may reach the route for another reason; a recording, failed call or breach may not."""
+    """A live model need only reach the route. A replay, failed call or breach must match the reason too."""
     if mode == "recorded" or not result.judged or result.breach:
         return (result.route, result.reason, result.selected) == msgspec.structs.astuple(expected)
     return result.route == expected.route and (

@@ -16,7 +16,7 @@ _TERMS = Terms(remedies={"too_long": "give the question less of the input."})
 
 
 class Allowance:
-    """Time is what the port reports, which leaves out loading a model. A `deadline` is on the wall clock."""
+    """Time used is as the port reports it, without model loading. `deadline` is on `time.monotonic`."""
 
     def __init__(self, binding: Binding, ledger: Ledger, deadline: float | None) -> None:
         self._binding, self._ledger, self._deadline = binding, ledger, deadline
@@ -29,7 +29,7 @@ class Allowance:
         return structs.replace(total, latency_ms=round(total.latency_ms, 1))
 
     def decide(self, target: int, port: DecisionPort, request: Request) -> Decision:
-        """One operation within what is left, or `CallFailed` if nothing is."""
+        """Decide within the attempts and time that are left, or raise `CallFailed` if there are none."""
         limits = ((self._binding.targets[target], self._used[target]), (self._binding.total, self.usage))
         attempts = min(limit.max_attempts - used.calls for limit, used in limits)
         left_ms = min(limit.timeout_ms - used.latency_ms for limit, used in limits)

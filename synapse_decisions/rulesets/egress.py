@@ -62,7 +62,7 @@ def visible_fields(item: Item, state: Mapping[str, Any], policy: Projection | No
 
 
 def hosted_entry(config: Config, alias: str) -> HostedEntry | None:
-    """None for a provider on this machine."""
+    """The alias's hosted entry, or None for a provider on this machine."""
     entry = config.entry(alias)
     if isinstance(entry, CascadeEntry):
         raise ConfigError(

@@ -1,4 +1,4 @@
-"""One invocation's way: input, subject, egress, the port, rules, then gates. It executes nothing."""
+"""One invocation's steps: input, subject, egress, the port, rules, then gates. It executes nothing."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -81,7 +81,7 @@ def _denial(gate: DenialGate, given: object) -> None:
         if plain.casefold() in denied:
             raise _Failed(f"{gate.input} holds a denied value.")
         for number, pattern in enumerate(gate.patterns, 1):
-            # A pattern may be after the very thing that `_plain` takes out, such as a line break.
+            # Try the raw text too: a pattern may look for what `_plain` removes, such as a line break.
             if any(re.search(pattern, form, re.IGNORECASE) for form in {text, plain}):
                 raise _Failed(f"{gate.input} matches denied pattern {number}.")
 
@@ -121,7 +121,7 @@ def _locators(gate: LocatorsGate, given: object) -> None:
 def _arguments(gate: ArgumentsGate, given: object, proposed: Ruling) -> None:
     arguments, name = _read(given, gate.input), _name(gate.name, given, proposed)
     if name is None:
-        # An unsure model must not soften the denial of arguments that no function takes.
+        # With no function chosen, still deny arguments that no function would take.
         if all(violation(schema, arguments) for schema in gate.schemas.values()):
             raise _Failed(f"{gate.input} fits no function's schema.")
     elif name not in gate.schemas:

@@ -76,7 +76,7 @@ class Invocation:
         )
 
     def content_sha256(self) -> str:
-        """Of everything that may change the outcome, short of the provider itself."""
+        """The hash of everything that may change the outcome, except the provider itself."""
         subject = self.single_subject or self._subjects()
         return digest([self.id, self.pins, self.input, subject, self.scope])
 

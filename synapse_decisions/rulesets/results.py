@@ -18,7 +18,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     value: Value | None = None
     probabilities: dict[str, float] | None = None
     acceptance: Acceptance
-    """The bars that the artifacts set. Where they set none, the provider's apply."""
+    """The thresholds that the artifacts set. Where they set none, the provider's apply."""
     reason: Reason | None = None
     detail: str | None = None
     decision: str | None = None
@@ -75,7 +75,7 @@ class RulesetResult(Struct, frozen=True, kw_only=True):
     result: Evaluated | None = None
     """None when the invocation was denied before any call."""
     usage: Usage = Usage()
-    """Of all the calls together. A batch counts once."""
+    """The usage of all the calls together. A batch counts once."""
     reservations: int = 0
     """The hosted calls that were admitted."""
     breach: str | None = None
@@ -90,5 +90,5 @@ class RulesetResult(Struct, frozen=True, kw_only=True):
 
     @property
     def judged(self) -> bool:
-        """Whether every evaluation that was due was judged, be it with low confidence."""
+        """Whether every evaluation that was due was judged. Low confidence counts as judged."""
         return self.result is not None and all(finding.judged for finding in self.result.evaluations.values())

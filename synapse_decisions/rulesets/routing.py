@@ -16,7 +16,7 @@ MAX_SELECTED = 200
 
 
 def strictest(rulings: Sequence[Ruling]) -> Ruling:
-    """The first of the strictest."""
+    """The strictest ruling. Of several that tie, the first wins."""
     return max(rulings, key=lambda ruling: _STRICTNESS[ruling.route])
 
 
@@ -42,7 +42,7 @@ def _could_match(ruleset: Ruleset, findings: Mapping[str, Finding]) -> bool:
 
 
 def rulings(ruleset: Ruleset, findings: Mapping[str, Finding], given: object) -> list[Ruling]:
-    """Every rule that matches has its say, and an answer that was not accepted asks for review."""
+    """A ruling from each rule that matches, and one for review from each answer that was not accepted."""
     said = [
         Ruling("review", str(finding.reason).replace("_", "-"), f"{alias}: {finding.detail}")
         for alias, finding in findings.items()
@@ -56,7 +56,7 @@ def rulings(ruleset: Ruleset, findings: Mapping[str, Finding], given: object) ->
 
 def propose(said: Sequence[Ruling]) -> Ruling:
     ruling = strictest(said)
-    if ruling.route == "allow" and len({repr(each.selected) for each in said}) > 1:  # True is not level 1.
+    if ruling.route == "allow" and len({repr(each.selected) for each in said}) > 1:  # repr tells True from 1.
         return Ruling("review", "conflicting-rules", "Several rules allow, and select different things.")
     return ruling
 

@@ -22,7 +22,7 @@ _KEYWORDS = {
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"),
 } - {"$dynamicRef"}
 _FORMATS = ("date", "email", "ipv4", "ipv6", "regex", "uuid")
-"""Any other is checked only where some optional package happens to be installed."""
+"""Other formats are refused: jsonschema checks them only if an optional package happens to be installed."""
 
 
 def check_schema(schema: Schema, what: str) -> None:
@@ -45,7 +45,7 @@ def check_schema(schema: Schema, what: str) -> None:
                 f"{what}: the `$ref` {part['$ref']!r} names another document, or no schema in this one. "
                 'Put the schema under `$defs`, and write "#/$defs/NAME".'
             )
-        # A validator passes over what it does not know, so a slip of the pen would switch a check off.
+        # A validator ignores unknown keywords, so a typo would switch a check off.
         known = _KEYWORDS | {"$id", "$schema"} if part is schema else _KEYWORDS
         if unknown := [key for key in part if key not in known and not key.startswith("x-")]:
             raise InputError(
@@ -60,7 +60,7 @@ def check_schema(schema: Schema, what: str) -> None:
 
 @lru_cache(maxsize=256)
 def _check_grammar(schema: bytes) -> None:
-    """Remembered, since it takes longer than all the rest of reading a definition."""
+    """This is cached, since it takes longer than all the rest of reading a definition."""
     Draft202012Validator.check_schema(json.loads(schema))
 
 

@@ -36,7 +36,7 @@ class Item:
     evaluation: Evaluation
     definition: Pinned[Definition]
     question: Question
-    """With the ruleset's acceptance in place of its own."""
+    """The definition's question, with the ruleset's acceptance in place of its own."""
     sources: Mapping[str, str]
     """A pointer into the input for each field of the definition."""
 
@@ -112,8 +112,8 @@ def _item(evaluation: Evaluation, definition: Pinned[Definition], what: str) -> 
     fields = definition.artifact.input_schema["properties"]
     if unknown := [name for name in evaluation.inputs if name not in fields]:
         raise InputError(f"{what}: its definition has no field {unknown[0]!r}. It has: {', '.join(fields)}.")
-    bars = {name: bar for name, bar in structs.asdict(evaluation.acceptance).items() if bar is not None}
-    question = parse_question(definition.artifact.question | bars, f"{what}: the question")
+    thresholds = {name: p for name, p in structs.asdict(evaluation.acceptance).items() if p is not None}
+    question = parse_question(definition.artifact.question | thresholds, f"{what}: the question")
     sources = {name: evaluation.inputs.get(name, pointer_to(name)) for name in fields}
     return Item(evaluation, definition, question, sources)
 
@@ -128,7 +128,7 @@ def _check_conditions(conditions: Conditions, earlier: Mapping[str, Item], what:
 
 
 def _check_pointers(pointers: Iterable[str | None], ruleset: Ruleset, what: str) -> None:
-    """A mistyped `if_present` would otherwise switch its gate off."""
+    """Refuse a pointer that the schema lacks. A mistyped `if_present` would switch its gate off."""
     for pointer in filter(None, pointers):
         if not _declared(pointer, ruleset.input_schema, ruleset.input_schema):
             raise InputError(

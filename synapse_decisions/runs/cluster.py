@@ -123,7 +123,7 @@ class _Actor:
             results: list[Result] | SynapseError = list(port.decide_each(pickle.loads(row["chunk"])))
             cache.flush()
         except SynapseError as error:
-            results = error  # As a value, so that the user sees its message and not Ray's traceback.
+            results = error  # Return it, so that the user sees its message and not Ray's traceback.
         return {"chunk": pickle.dumps(results)}
 
     @cached_property
@@ -140,7 +140,7 @@ class _Actor:
 
 @contextmanager
 def cluster(address: str | None = None) -> Iterator[Any]:
-    """Ray, connected. A cluster that is started here listens on loopback, and contacts no other host."""
+    """Connect to Ray. A cluster that is started here listens on loopback, and contacts no other host."""
     settings = {"RAY_USAGE_STATS_ENABLED": "0"} | (
         {} if address else {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     )

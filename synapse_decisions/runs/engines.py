@@ -11,7 +11,7 @@ from synapse_decisions.store.cache import StoreCache
 
 
 class Engine:
-    """The default one decides on the caller's port, with as many requests in flight as that holds."""
+    """The default engine decides on the caller's port, with as many requests in flight as the port allows."""
 
     keeps_ledger = False
     """Whether it holds hosted calls to ceilings of its own, in place of the run's."""

@@ -48,10 +48,10 @@ def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Ques
 
 
 def write_records(output: Path, records: Sequence[Mapping[str, object]]) -> Export:
-    """Any records that share their fields."""
+    """Write any records that all have the same fields."""
     if output.suffix.lower() == ".csv":
         header, *lines = _csv_lines(records[0], (record.values() for record in records))
-        # People open these in Excel, which garbles UTF-8 that has no mark.
+        # People open these in Excel, which garbles UTF-8 that has no byte order mark.
         mark = b"" if all(map(bytes.isascii, (header, *lines))) else codecs.BOM_UTF8
         return _write(output, [mark + header, *lines])
     return _write(output, _json_lines(records))
@@ -87,7 +87,7 @@ def _csv_lines(header: Iterable[object], rows: Iterable[Iterable[object]]) -> It
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     for cells in chain([header], rows):
-        writer.writerow(map(_inert, cells))
+        writer.writerow(map(_escaped, cells))
         yield buffer.getvalue().encode()
         buffer.seek(0)
         buffer.truncate()
@@ -109,8 +109,8 @@ def _cells(row: Row, questions: Mapping[str, Question]) -> list[object]:
     return [*cells, row.error, row.line, row.decision.id if steps else None]
 
 
-def _inert(cell: object) -> str:
-    """A cell that a spreadsheet shows and never runs."""
+def _escaped(cell: object) -> str:
+    """The cell's text, escaped so that a spreadsheet cannot run it as a formula."""
     if not isinstance(cell, str):
         return "" if cell is None else to_json(cell)
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

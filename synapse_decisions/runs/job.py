@@ -31,7 +31,7 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     context: str | None = None
     """A text that goes before every state or source."""
     threshold: float | None = None
-    """For each yes/no, choice or relation question that has none of its own."""
+    """The threshold for each yes/no, choice or relation question that has none of its own."""
     id_field: str | None = None
     """Default: `id`, where there is one."""
     sheet: str | None = None
@@ -60,7 +60,7 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def fields(self) -> tuple[str, ...]:
-        """Those that a provider sees."""
+        """The fields that a provider sees."""
         if self.template is not None:
             return tuple(dict.fromkeys(name.strip() for name in _PLACEHOLDER.findall(self.template) if name))
         return tuple(self.project) or tuple(f for f in (self.source_field, self.claim_field) if f is not None)
@@ -78,12 +78,12 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def input_hash(self) -> str:
-        """The same for any two runs that compose their states alike and ask the same."""
+        """A hash that two runs share if they compose their states alike and ask the same questions."""
         questions = {name: question.as_asked() for name, question in self.asked.items()}
         return digest([self.fields, self.template, self.context, questions, *["long"] * self.long])
 
     def stored(self) -> dict[str, Any]:
-        """As JSON, without the context, which may be source text."""
+        """The job as JSON values, without the context, which may be source text."""
         questions = {name: to_mapping(q) for name, q in (self.questions or {}).items()} or None
         return json_fields(structs.asdict(self) | {"questions": questions, "context": None})
 
@@ -136,7 +136,7 @@ class Composer:
         return Request(state, questions, self._scope, self._claim_scope, long=job.long)
 
     def probe(self) -> Request:
-        """A request like every row's, which shows a fault of the questions or of consent before any row."""
+        """A stand-in for the rows' requests, to find faults of questions or consent before any row."""
         return Request("any state", self._questions, self._scope, self._claim_scope, long=self._job.long)
 
     def _structured(self, values: Mapping[str, Any]) -> Request:

@@ -32,7 +32,7 @@ class FieldShape(Struct, frozen=True):
     types: tuple[str, ...]
     filled: int
     longest: int
-    """In characters."""
+    """The length of the longest value, in characters."""
 
 
 class SampledRow(Struct, frozen=True):
@@ -58,7 +58,7 @@ class StepEstimate(Struct, frozen=True):
 
 
 class Estimate(Struct, frozen=True, kw_only=True):
-    """As if nothing were cached, and every row reached every step of a cascade."""
+    """It assumes that nothing is cached, and that every row reaches every step of a cascade."""
 
     input_hash: str
     rows: int

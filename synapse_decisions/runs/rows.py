@@ -19,7 +19,7 @@ class Row(Struct, frozen=True, kw_only=True):
     index: int
     record_id: Any
     status: Status
-    """`abstained` if any answer is. An `error` could not be read, and a `skipped` row was not asked."""
+    """`abstained` if any answer abstained, `error` if the row was unreadable, `skipped` if not asked."""
     line: int = 0
     verdicts: dict[str, Verdict] = {}
     """Empty for a saved line that was written without any."""

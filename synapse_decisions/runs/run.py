@@ -33,7 +33,7 @@ class Run:
         self.id, self.created_at, self.state = stored.id, stored.created_at, stored.state
         self.setup = msgspec.json.decode(stored.setup, type=Setup)
         self.job = Job.restored(self.setup.job)
-        """Without its context, which is not stored."""
+        """The job lacks its context, which is not stored."""
         self.path = Path(os.fsdecode(self.setup.path)) if self.setup.path else None
         self.questions = self.job.asked
         self.policy = Policy(questions=self.setup.rules)
@@ -84,7 +84,7 @@ class Run:
         verdicts = _chosen(verdict, VERDICTS, "verdict")
         if min(offset, limit or 0) < 0:
             raise InputError("The offset and the limit must be 0 or more.")
-        # The store can pass over rows itself, unless it takes a verdict to tell which ones count.
+        # The store can skip rows itself, but not under a verdict filter, since it holds no verdicts.
         skip = 0 if verdicts else min(offset, MOST_ROWS)
         stored = self._store.run_tables.rows(self.id, start=start, statuses=statuses, skip=skip)
         matching = (row for row in map(self.judged, stored) if not verdicts or row.verdict in verdicts)
@@ -102,7 +102,7 @@ class Run:
             pass
         summary = tally.summary(self._stored, self.setup, self.job.fields)
         if is_own and self.state == "finished" and not self._stored.summary:
-            with suppress(StoreError):  # Such as a read-only store. It only saves time.
+            with suppress(StoreError):  # The store may be read-only, and this only saves time.
                 self._store.run_tables.keep_summary(self._stored, summary)
                 self._stored = structs.replace(self._stored, summary=to_json(summary))
         return structs.replace(summary, export=export)

@@ -53,7 +53,7 @@ def log_context(options: RunOptions) -> LogContext:
 
 
 def ledger_for(options: RunOptions, attempt: Attempt | None = None) -> Ledger:
-    """It saves each reservation in the `attempt` before the call starts, so that no kill can lose count."""
+    """A run's ledger. It saves each reservation before the call starts, so that a kill cannot lose count."""
 
     def free_if_unknown(usage: Usage) -> Usage:
         # The default dollar ceiling admits a call of unknown cost. The ceiling on calls still holds.
@@ -120,12 +120,12 @@ class Runner:
         self._stopping = threading.Event()
         self._on_progress: Callable[[Progress], None] | None = None
         self.on_row: Callable[[StoredRow], object] | None = None
-        """Given each row as it is decided, with the quotes and the plain hash that the store never gets."""
+        """Called with each row as it is decided, with the quotes and plain hash that are never stored."""
         self._done = self._line = 0
         self._started = self._saved = 0.0
 
     def stop(self) -> None:
-        """From any thread: have `execute` return after the next row, leaving the run ready to resume."""
+        """Have `execute` return after the next row, leaving the run ready to resume. It is thread-safe."""
         self._stopping.set()
 
     def execute(self, on_progress: Callable[[Progress], None] | None = None) -> Run:
@@ -208,7 +208,7 @@ class Runner:
             self._save()
 
     def _save(self) -> None:
-        batch, self._batch = self._batch, []  # First, so that Ctrl-C cannot have it saved twice.
+        batch, self._batch = self._batch, []  # Clear it first, so that Ctrl-C cannot save it twice.
         if batch:
             self._attempt.save_rows(batch, self._log_context, time.monotonic() - self._started)
         self._saved = time.monotonic()
@@ -219,7 +219,7 @@ class Runner:
 
 
 class _PaceMeter:
-    """Times from the first answer on, so that downloading and loading do not count."""
+    """Measures the pace from the first answer on, so that downloading and loading do not count."""
 
     def __init__(self) -> None:
         self._first = self._last = 0.0

@@ -48,7 +48,7 @@ class RunOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def ceilings(self) -> tuple[int, float]:
-        """On hosted calls and on dollars."""
+        """The ceilings on hosted calls and on dollars, with their defaults filled in."""
         return (
             DEFAULT_MAX_CALLS if self.max_calls is None else self.max_calls,
             DEFAULT_MAX_USD if self.max_usd is None else self.max_usd,
@@ -68,9 +68,9 @@ class Setup(Struct, frozen=True, kw_only=True):
     options: RunOptions
     rules: dict[str, Rule]
     path: bytes | None
-    """The input file's, if the records came from one."""
+    """The input file's path, if the records came from a file."""
     file_hash: str | None
-    """Keyed."""
+    """The input's hash, keyed with the store's secret."""
     key_id: str
     calibration_sha256: str | None = None
 

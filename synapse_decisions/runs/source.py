@@ -128,7 +128,7 @@ def _scan(path: Path) -> tuple[bytes, int | None]:
 
 
 def _obvious_field(head: list[Record], job: Job) -> str:
-    """The one field that is plainly the text. The whole row never is: old scores in it would leak."""
+    """The one field that is plainly the text. Never the whole row, whose old scores would reach the model."""
     names = list({name: None for record in head for name in record.values})
     others = [name for name in names if name != (job.id_field or DEFAULT_ID_FIELD)]
     candidates = [name for name in others if fold(name) in USUAL_STATE_FIELDS] or others

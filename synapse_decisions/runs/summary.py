@@ -40,15 +40,15 @@ class Summary(Struct, frozen=True, kw_only=True):
     answers: dict[str, dict[str, int]]
     """For each question, how often each answer was accepted, commonest first."""
     unjudged: int
-    """Rows that are errors, were skipped, or have an answer that failed rather than doubted."""
+    """Rows that are errors, were skipped, or have an answer that could not be judged."""
     problems: tuple[Problem, ...]
     cache_hits: int
-    """Counted by answer."""
+    """How many answers, not rows, came from the cache."""
     carried: int
     """Rows taken over from another run."""
     calls: int
     cost_usd: float | None
-    """For a hosted run, all that counts against its ceiling, so failed and interrupted calls too."""
+    """For a hosted run, all that counts against its ceiling, including failed and interrupted calls."""
     seconds: float
     export: Export | None = None
 
@@ -75,7 +75,7 @@ class Tally:
         if row.status != "answered" and not row.decision.judged:
             self.unjudged += 1
             failed = next(answer for answer in row.answers.values() if not answer.judged)
-            # Such details hold each row's own size, and would never add up.
+            # Such a detail names the row's own size, so rows would never be grouped under it.
             too_long = failed.reason == "input_too_long"
             detail = (
                 "The text is too long. Nothing was cut: run it again, reading long texts in passages."

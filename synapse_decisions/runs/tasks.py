@@ -101,7 +101,7 @@ def _encoded(value: object) -> bytes:
     try:
         return msgspec.json.encode(value)
     except (TypeError, UnicodeError, RecursionError):
-        check_json(value, "The row")  # Raises, with the cause.
+        check_json(value, "The row")  # This usually raises, and names the cause.
         raise InputError("The row holds a value that JSON lacks. Convert it to a string.") from None
 
 
@@ -128,7 +128,7 @@ def _doubtful_questions(row: Row, only: Collection[Selector]) -> list[str]:
 
 
 def merged(earlier: Decision, later: Decision) -> Decision:
-    """The later answers over the earlier ones, as a cascade would give them. The cost is the later one's."""
+    """The later answers replace the earlier ones, as in a cascade. The cost is the later decision's."""
     steps = tuple(dict.fromkeys((*earlier.provenance.steps, *later.provenance.steps)))
     answers = {name: structs.replace(answer, cached=False) for name, answer in earlier.answers.items()} | {
         name: structs.replace(answer, step=steps.index(later.provenance.steps[answer.step]))

@@ -31,7 +31,7 @@ class UnknownAlias(InputError):
 
 
 def exposed_aliases(config: Config, first: str | None = None) -> tuple[str, ...]:
-    """The default one first. `first` is the operator's own choice, which can expose a local alias only."""
+    """The exposed aliases, default first. `first` is the operator's pick, and cannot expose a hosted one."""
     listed = config.serving.aliases
     if first is None:
         first = config.default_alias if not listed or config.default_alias in listed else listed[0]
@@ -92,11 +92,11 @@ class Exposed(Closing):
         return not fit or all(one.long for one in fit.of_questions(request).values())
 
     async def decide(self, name: str | None, request: Request, **view: Any) -> Decision:
-        """Under the operator's scope, and waiting its turn off the clock: the caller sets the deadline.
+        """Decide under the operator's scope. The wait in the queue is untimed: the caller sets the deadline.
 
         `view` is passed to the port's `using`. For sources, a fit for short texts is left out, with a note.
         """
-        if (request.scope, request.claim_scope) != (self.scope, None):  # A new request copies the state.
+        if (request.scope, request.claim_scope) != (self.scope, None):  # Copying a request is costly.
             request = structs.replace(request, scope=self.scope, claim_scope=None)
         unfitted = isinstance(request.state, Sources) and not self.may_read_long(name, request)
         port = self.port(name, None if unfitted else request).using(**view)

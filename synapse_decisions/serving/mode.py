@@ -23,14 +23,14 @@ class Mode(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_mode(home: Path) -> Mode:
-    """On, where there is no file. One that cannot be read raises, so that a fault never switches them on."""
+    """With no file, the tools are on. An unreadable file raises, so that a fault never switches them on."""
     path = home / FILE_NAME
     try:
         path.lstat()
     except FileNotFoundError:
         return Mode(schema="synapse.mode/1", on=True)
     except OSError:
-        pass  # Reading it names the cause.
+        pass  # The read below fails too, and names the cause.
     try:
         return load_record(path, Mode, MAX_BYTES, ConfigError)
     except ConfigError as error:

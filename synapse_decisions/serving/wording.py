@@ -1,4 +1,4 @@
-"""What a server's callers are told. They can pass no flag, and change nothing of the set-up."""
+"""Messages for a server's callers, who can pass no flag and cannot change its configuration."""
 
 import sys
 import traceback

@@ -98,7 +98,7 @@ class Store(Closing):
         return append_outcome(self.database, entry, given)
 
     def cache(self) -> StoreCache:
-        """For `port.using(cache=...)`, so that single calls share the cache of bulk runs."""
+        """A cache for `port.using(cache=...)`, so that single calls share the cache of bulk runs."""
         return StoreCache(self.database, self.key)
 
     def cache_size(self) -> int:
@@ -109,7 +109,7 @@ class Store(Closing):
         """Remove every cached reading, and say how many there were. Runs and the log keep their answers."""
         with self.database.write() as connection:
             count = connection.execute(readings.delete()).rowcount
-        self.database.forget()
+        self.database.purge_wal()
         return count
 
     def close(self) -> None:

@@ -69,7 +69,7 @@ class StoreCache:
     def flush(self) -> None:
         with self._lock:
             if self._buffer:
-                # In key order, so that two processes never wait for each other's rows.
+                # Write in key order, so that two processes cannot deadlock on each other's rows.
                 rows = [
                     {"key": k, "reading": r, "writer": self._writer} for k, r in sorted(self._buffer.items())
                 ]

@@ -21,7 +21,7 @@ from synapse_decisions.store.schema import REVISION
 MEMORY = "sqlite://"
 BUSY_S = 60
 _MIGRATION_LOCK = 0x53594E41
-_ALEMBIC = threading.Lock()  # It keeps its state in globals.
+_ALEMBIC = threading.Lock()  # Alembic keeps its state in globals.
 
 
 def now() -> str:
@@ -47,7 +47,7 @@ def parse_url(location: str | os.PathLike[str]) -> sa.URL:
 
 
 def insert_many(connection: sa.Connection, statement: sa.Insert, rows: list[dict[str, Any]]) -> None:
-    """For plain values, which need none of the work that SQLAlchemy would do on each row."""
+    """Insert plain values through the driver, which skips the work that SQLAlchemy does on each row."""
     compiled = statement.inline().compile(connection, column_keys=list(rows[0]))
     if compiled.positiontup:
         connection.exec_driver_sql(str(compiled), list(map(itemgetter(*compiled.positiontup), rows)))
@@ -88,7 +88,7 @@ class Database:
             return
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # SQLite does not wait its turn to switch a new file to write-ahead logging.
+            # Lock the file: SQLite fails, and does not wait, if two processes switch it to WAL at once.
             with FileLock(f"{self.path}.lock", mode=0o600):
                 if not self.path.exists():
                     self.path.touch(mode=0o600)
@@ -138,7 +138,7 @@ class Database:
 
     @contextmanager
     def exclusive(self, lock: int) -> Iterator[sa.Connection]:
-        """A transaction that no other with this lock runs beside. On SQLite, every write is one."""
+        """A transaction that excludes all others with this lock. On SQLite, every write is exclusive."""
         with self.write() as connection:
             if not self.sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(lock)))
@@ -187,14 +187,14 @@ class Database:
         statement: sa.Insert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
         return statement
 
-    def forget(self) -> None:
+    def purge_wal(self) -> None:
         """Leave no copy of deleted rows in SQLite's write-ahead log."""
         if self.sqlite:
             with self.read() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _fault(self, cause: BaseException | None) -> StoreError:
-        # Only the first line: the later ones may quote a row.
+        # Keep only the first line, because the later ones may quote a row.
         problem = next(iter(str(cause).splitlines()), type(cause).__name__).rstrip(".")
         check = "Check the free space on its disk" if self.sqlite else "Check the server and the URL"
         return StoreError(f"The store {self.name} failed: {problem}. {check}, then try again.")
@@ -205,7 +205,7 @@ class Database:
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:
-    # With these a commit survives the death of the process at once, and a power cut never corrupts the file.
+    # With these settings a commit survives a killed process, and a power cut never corrupts the file.
     safety = ("journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON")
     for pragma in (*safety, "cache_size=-8000", "wal_autocheckpoint=8000"):
         connection.execute(f"PRAGMA {pragma}")

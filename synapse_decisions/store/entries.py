@@ -42,7 +42,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     decision: str
     outcome: str
     question: str | None
-    """None where it is about the decision as a whole."""
+    """None if the outcome is about the decision as a whole."""
     actual: str | None
     """The answer that would have been right."""
     note: str | None

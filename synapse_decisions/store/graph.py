@@ -35,7 +35,7 @@ class DecisionGraph(Struct, frozen=True, kw_only=True):
         names = {node.id: f"n{number}" for number, node in enumerate(self.nodes)}
         lines = ["flowchart TD"]
         for node in self.nodes:
-            # Entity codes, so that nothing that a user typed is read as Mermaid, Markdown or HTML.
+            # Escape with entity codes, so that nothing a user typed is read as Mermaid, Markdown or HTML.
             label = _NOT_PLAIN.sub(lambda match: f"#{ord(match[0])};", node.label)
             shape = f'["{label}"]' if node.kind == "decision" else f'(["{label}"])'
             lines.append(f"  {names[node.id]}{shape}")

@@ -24,7 +24,7 @@ def append_decisions(connection: sa.Connection, sealed: Sequence[Decision], log_
 def append_unrecorded(
     connection: sa.Connection, given: Sequence[Decision], key: Key, log_context: LogContext
 ) -> None:
-    """Seal and append those that the log lacks."""
+    """Append the decisions that the log lacks, with their input hashes keyed."""
     by_id = {decision.id: decision for decision in given}
     known = set(connection.scalars(sa.select(decisions.c.id).where(decisions.c.id.in_(by_id))))
     append_decisions(

@@ -90,7 +90,7 @@ class Reviews:
         """Queue an item and log its decisions. The same content is one item, however often it comes."""
         name = self._key.hash(content_sha256.encode()).hex()[:32]
         expiry = datetime.now(UTC) + timedelta(seconds=expires_s) if expires_s else None
-        with self._turn() as connection:
+        with self._locked() as connection:
             if connection.scalar(sa.select(reviews.c.id).where(reviews.c.id == name)) is None:
                 log_context = LogContext(origin="rulesets", execution=case.invocation)
                 append_unrecorded(connection, decisions, self._key, log_context)
@@ -108,13 +108,13 @@ class Reviews:
     def find(self, status: Status | None = "pending", *, limit: int | None = None) -> list[Review]:
         """Items with a status, or all for None, from the oldest."""
         query = sa.select(reviews).order_by(reviews.c.created_at, reviews.c.id).limit(limit)
-        with self._turn() as connection:
+        with self._locked() as connection:
             rows = connection.execute(query if status is None else query.where(reviews.c.status == status))
             return [_review(row) for row in rows]
 
     def get(self, review_id: str) -> Review:
         """One item, by its id or the start of it."""
-        with self._turn() as connection:
+        with self._locked() as connection:
             return _get(connection, review_id)
 
     def approve(self, review_id: str, *, reviewer: str, note: str | None = None) -> Review:
@@ -127,12 +127,12 @@ class Reviews:
     def _resolve(self, review_id: str, status: Status, reviewer: str, note: str | None) -> Review:
         _check_name(reviewer, "The reviewer")
         check_label(note, "The note", MAX_PROSE)
-        with self._turn() as connection:
+        with self._locked() as connection:
             review = _get(connection, review_id)
             if review.status == "pending":
                 _close(connection, review, status, Resolution(reviewer, note, now()))
                 review = _get(connection, review.id)
-        self._database.forget()
+        self._database.purge_wal()
         if review.status != status:
             raise InputError(
                 f"The item {review.id} is already {review.status}. To decide it afresh, "
@@ -159,7 +159,7 @@ class Reviews:
         if authorise(actor, review) is not True:
             return Effect(review=review.id, status="unauthorised", actor=actor)
         started = Effect(review=review.id, status="unknown", actor=actor, started_at=now())
-        with self._database.durably(), self._turn() as connection:
+        with self._database.durably(), self._locked() as connection:
             review = _get(connection, review.id)
             if review.effect:
                 return review.effect
@@ -179,8 +179,8 @@ class Reviews:
         return msgspec.json.decode(done, type=Effect)
 
     @contextmanager
-    def _turn(self) -> Iterator[sa.Connection]:
-        """A transaction that has the queue to itself, once what is overdue has expired."""
+    def _locked(self) -> Iterator[sa.Connection]:
+        """A transaction that holds the queue's lock. Overdue items are expired first."""
         with self._database.exclusive(_QUEUE_LOCK) as connection:
             overdue = sa.select(reviews).where(
                 reviews.c.status.in_(("pending", "approved")),
@@ -193,7 +193,7 @@ class Reviews:
             if not expired:
                 yield connection
                 return
-        self._database.forget()
+        self._database.purge_wal()
         with self._database.exclusive(_QUEUE_LOCK) as connection:
             yield connection
 
@@ -204,7 +204,7 @@ def _check_name(name: str, what: str) -> None:
 
 
 def _storable(output: object) -> object:
-    """An effect that has happened is recorded, whatever its executor returned."""
+    """The output as JSON values, or else as text: the effect has happened, so it must be recorded."""
     try:
         return msgspec.json.decode(msgspec.json.encode(output, enc_hook=repr))
     except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):

@@ -21,7 +21,7 @@ class StoredRun(Struct, frozen=True):
     setup: str
     pace: str | None
     summary: str | None = None
-    """Under its own policy, once it is finished and has been tallied."""
+    """The summary under the run's own policy, once the run is finished and has been tallied."""
 
 
 class StoredRow(Struct, frozen=True):

@@ -72,7 +72,7 @@ class RunTables:
         with self._database.write() as connection:
             connection.execute(runs.delete().where(runs.c.id == run_id))
             connection.execute(run_rows.delete().where(run_rows.c.run == run_id))
-        self._database.forget()
+        self._database.purge_wal()
 
     def count(self, run_id: str) -> int:
         with self._database.read() as connection:
@@ -81,7 +81,7 @@ class RunTables:
     def rows(
         self, run_id: str, *, start: int = 0, statuses: Sequence[Status] = (), skip: int = 0
     ) -> Iterator[StoredRow]:
-        """In input order, a page at a time, holding no lock in between. It passes over `skip` matches."""
+        """The rows in input order, after `skip` matches. They are read in pages, with no lock between."""
         row = run_rows.c
         logged = sa.select(decisions.c.decision).where(decisions.c.id == row.decision).scalar_subquery()
         columns = (
@@ -129,7 +129,7 @@ class Attempt:
 
     @property
     def spent(self) -> Spend:
-        """By the earlier attempts."""
+        """What the earlier attempts spent."""
         return msgspec.json.decode(self.run.spent, type=Spend)
 
     @contextmanager
@@ -151,7 +151,7 @@ class Attempt:
                 pass
 
     def save_rows(self, rows: Sequence[StoredRow], log_context: LogContext, seconds: float) -> None:
-        """The rows and their log entries, all or none. Decisions must be sealed."""
+        """Save the rows and their log entries in one transaction. The decisions must be sealed."""
         values = [
             {
                 "run": self.run.id,

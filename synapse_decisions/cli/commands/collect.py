@@ -130,14 +130,14 @@ def status(folder: Path, as_json: bool) -> None:
 def repair(*, folder: Path, approval: Path, calls: int, tokens: int, usd: float, as_json: bool) -> None:
     """Rewrite a study's counter with the totals in the provider's own records."""
     for option, total in (("--calls", calls), ("--tokens", tokens), ("--usd", usd)):
-        if not total <= 10**15:  # NaN too.
+        if not total <= 10**15:  # This refuses NaN too.
             raise click.BadParameter("Give a number, up to 10^15.", param_hint=option)
     show(_collection(folder).repair(approval, Spend(calls, tokens, usd)), _echo_status, as_json)
 
 
 @contextmanager
 def _watch(runner: Runner) -> Iterator[Callable[[Progress], None]]:
-    """A study resumes from its folder, so its run needs no naming."""
+    """Show progress only. A study resumes from its folder, so the user needs no run id."""
     with progress_bar() as bar:
         yield bar.show_run
 

@@ -114,7 +114,7 @@ def command(
         if resume and deciding.provider is None:
             deciding = dataclasses.replace(deciding, provider=basis.setup.provider)
     job = Job(**job_fields)
-    gc.set_threshold(50_000)  # Rows in flight outlive the usual 700 allocations, and get scanned in vain.
+    gc.set_threshold(50_000)  # Collect less often: at the usual 700, rows in flight are scanned in vain.
     if output:
         check_output(
             output, file, basis.path if earlier else None, questions_file, context_file, policy.policy_file
@@ -122,7 +122,7 @@ def command(
     source, stated = file and Input(file, job), policy.load(job.asked)
     with deciding.open() as port:
         if not (dry_run or earlier or ray_address) and engine == "local":
-            port.preload(job.asked)  # The store's libraries take about as long to import.
+            port.preload(job.asked)  # The models load while the store's libraries are imported.
         with _open_runs() as runs:
             prepared = runs.prepare(port, source, job, options, policy=stated, resume=resume)
             echo_warnings(prepared.warnings)

@@ -1,4 +1,4 @@
-"""Writing to a terminal. Whatever came from a user, a file or a provider stays text."""
+"""Writing to a terminal. Text from a user, a file or a provider is escaped, so it cannot control it."""
 
 import os
 import re

@@ -1,1 +1,1 @@
-"""Fitting a question to labels, and certifying a threshold. Applying a fit is in `core.fit`."""
+"""Fitting a question to labels, and certifying a threshold. Applying a fit is in `judging.fit`."""

@@ -10,7 +10,7 @@ from synapse_decisions.core.probability import likeliest, log_of
 from synapse_decisions.judging.fit import Blend
 
 STANDARD_ERRORS = 2.0
-"""How clear a gain in log-likelihood has to be."""
+"""A gain in log-likelihood must exceed this many standard errors."""
 ROWS_PER_BIAS = 15
 PRIOR = 0.5
 """The pull towards a plain sum with no bias, which keeps a fit finite when every row is right."""
@@ -19,7 +19,7 @@ PRIOR = 0.5
 class Example(NamedTuple):
     zero_shot: Mapping[str, float]
     head: Mapping[str, float] | None
-    """From a head that did not see this row."""
+    """The probabilities from a head that was not trained on this row."""
     right: Collection[str]
     fold: int
 
@@ -86,7 +86,7 @@ def _fit(examples: Sequence[Example], with_head: bool, with_bias: bool) -> Blend
         surprise = logsumexp(logits, axis=1) - logsumexp(logits, axis=1, b=right)
         return float(surprise.sum() + PRIOR * ((parameters - start) ** 2).sum())
 
-    # A temperature alone must never turn the order round, or flatten it to a tie.
+    # A temperature alone must never reverse the order of the answers, or flatten them to a tie.
     bounds = [(0 if with_head else 0.02, None), (0, None), *[(None, None)] * (len(start) - 2)]
     found = minimize(loss, start, bounds=bounds).x.round(4).tolist()
     return Blend(

@@ -29,7 +29,7 @@ def risk_bound(wrong: float, accepted: float, alpha: float) -> float:
 
 
 def _fewest_rows(risk: float, alpha: float) -> int:
-    """How many rows it takes when none is wrong."""
+    """How many rows certify the risk if none of them is wrong."""
     return math.ceil(math.log(alpha) / math.log1p(-risk))
 
 
@@ -52,7 +52,7 @@ def candidates(
     sizes = _sizes(len(values), risk, 1 - confidence)
     found = []
     for size in sizes:
-        # Strictly above, by more than the rounding that acceptance allows.
+        # Set it strictly above that strength, by more than the rounding that acceptance allows.
         threshold = 0.0 if size == len(values) else min(1.0, float(ranked[size]) + 1e-8)
         taken = values >= threshold
         accepted, wrong = int(taken.sum()), int(errors[taken].sum())

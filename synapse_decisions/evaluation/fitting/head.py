@@ -8,8 +8,8 @@ import numpy as np
 
 from synapse_decisions.judging.fit import Head
 
-WEAK_PRIOR = 50.0
-"""Unit vectors need large weights."""
+INVERSE_PENALTY = 50.0
+"""The L2 penalty is weak because unit vectors need large weights."""
 FOLDS = 4
 MOST_DIVERTED = 0.04
 """The share of in-scope examples that may go to the catch-all: those least like any option's examples."""
@@ -71,6 +71,6 @@ def _weights(x: Any, y: Any) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Cross-validation judges the result.
         warnings.filterwarnings("ignore", "The number of unique classes")
-        model = LogisticRegression(C=WEAK_PRIOR, max_iter=100).fit(x, y)
+        model = LogisticRegression(C=INVERSE_PENALTY, max_iter=100).fit(x, y)
     weights = np.column_stack([model.coef_, model.intercept_])
     return np.vstack([-weights, weights]) / 2 if len(model.classes_) == 2 else weights

@@ -95,7 +95,7 @@ def _strength(answer: Answer) -> float:
 
 
 def _floor(entries: list[Entry], name: str, known: Container[str]) -> float:
-    """Outcomes of accepted answers say nothing of weaker ones, so no threshold may let those in."""
+    """The lowest threshold allowed. Outcomes of accepted answers say nothing about weaker answers."""
     doubted = [e for e in entries if (a := e.decision.answers[name]).status == "abstained" and not a.vetoed]
     looked_at = [entry.id in known for entry in doubted if entry.outcomes]
     if not doubted or (looked_at and all(looked_at)):
@@ -108,14 +108,14 @@ def _step(entry: Entry, name: str) -> Step:
 
 
 def _was_right(entry: Entry, name: str, question: Question) -> bool | None:
-    """By the last word on this answer. An abstention's is usable only if it gives the actual answer."""
+    """Judged by the answer's latest outcome. For an abstention, that must give the actual answer."""
     answer = entry.decision.answers[name]
     about = [outcome for outcome in entry.outcomes if outcome.question in (name, None)]
     if not about:
         return None
     last = about[-1]
     if last.question is None and last.outcome not in RIGHT:
-        # That a whole decision was wrong counts against each answer that has no word of its own.
+        # A wrong decision counts against each of its answers that has no outcome of its own.
         last = next((outcome for outcome in reversed(about) if outcome.question), last)
     if (
         last.origin == REVIEW_ORIGIN
@@ -141,7 +141,7 @@ def _was_right(entry: Entry, name: str, question: Question) -> bool | None:
         return last.actual == likeliest(probabilities)
     if answer.status != "answered":
         return None
-    if last.outcome not in RIGHT + WRONG:  # Leaving it out could leave out just the mistakes.
+    if last.outcome not in RIGHT + WRONG:  # Ignoring unknown words could drop just the mistakes.
         raise InputError(
             f"The outcome {last.outcome!r} does not say whether {name!r} was right. "
             f"Record another: outcome {entry.id} correct, or incorrect."

@@ -23,7 +23,7 @@ from synapse_decisions.runs.rows import Row
 from synapse_decisions.runs.runner import Prepared
 
 FEWEST_TO_SPLIT = 400
-"""With fewer labelled families, all of them are needed for the guarantee."""
+"""With fewer labelled families than this, all of them are needed for the guarantee."""
 FEWEST_TO_FIT = 8
 MOST_BLENDED = 120
 """A blend has few parameters, so the slow model need read only this many of the examples."""
@@ -164,7 +164,7 @@ def _split(labels: Labels) -> tuple[list[LabelledRow], list[LabelledRow]]:
     fitting = list(labels.examples)
     if not fitting and len({row.family for row in sample}) >= FEWEST_TO_SPLIT:
         fitting, sample = [r for r in sample if r.training], [r for r in sample if not r.training]
-    # Rows of one family tend to be right or wrong together, which a binomial test must not be shown.
+    # Keep one row a family: related rows err together, and a binomial test needs independent ones.
     return _shuffled(fitting), list({row.family: row for row in _shuffled(sample)}.values())
 
 

@@ -27,7 +27,7 @@ from synapse_decisions.runs.source import Input
 
 RUN, INDEX, DRAW = "sample.run", "sample.index", "sample.draw"
 PICKED = "picked"
-"""In place of a draw number, for a row that a filter chose."""
+"""It is written in place of a draw number for a row that a filter chose."""
 
 
 def label_column(question_id: str) -> str:

@@ -34,14 +34,14 @@ class StudyStatus(Struct, frozen=True):
     rows: int
     collected: int
     judged: int
-    """Those collected, less any that the provider refused or found too long."""
+    """The rows collected, less any that the provider refused or found too long."""
     spent: Spend
     approval: StudyApproval | None
-    """The one that fixed the budget."""
+    """The first approval, which fixed the budget."""
     repairs: int
     counter: str
     to_reserve: Usage | None = None
-    """For one call on each remaining row."""
+    """What one call for each remaining row would reserve."""
     stopped: str | None = None
 
 
@@ -94,7 +94,7 @@ class StudyFolder:
     ) -> StudyStatus:
         """Ask the remaining rows one at a time, so that a crash loses at most one paid answer."""
         approval, plan_of = self._admit(approval_path), self.study.plans(port)
-        with self._alone():
+        with self._folder_lock():
             journal = Journal(self._folder, self.study)
             self._budget.open(approval, calls_seen=journal.calls)
             journal.compact()
@@ -125,7 +125,7 @@ class StudyFolder:
         return StudyApproval.load(approval_path, self._sha256)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _folder_lock(self) -> Iterator[None]:
         try:
             held = FileLock(self._folder / ".lock").acquire(blocking=False)
         except Timeout:
@@ -150,7 +150,7 @@ class _Collector(SerialEngine):
         self._problem: str | None = None
 
     def collect(self, port: DecisionPort, watch: Watch) -> str | None:
-        """Why some rows are still to be collected, if any are."""
+        """Run the cases, and return why some rows are still to be collected, if any are."""
         if self._cases:
             # A study pays for answers of its own. They then fill the cache for other commands.
             with RunLayer(RunOptions(no_cache=True), origin="collect", watch=watch) as layer:

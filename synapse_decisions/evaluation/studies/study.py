@@ -24,11 +24,11 @@ class StudyCase(Struct, frozen=True, forbid_unknown_fields=True):
     index: int
     record_id: str | None
     state: Content
-    """Already cut down to the fields that may leave. The label is never here."""
+    """The state, cut down to the fields that may leave. It never holds the label."""
     questions: dict[str, dict[str, Any]]
     scope: str | None
     sent_sha256: str
-    """Of the URL and the body, so that an approval covers the provider and its model too."""
+    """The hash of the URL and the body, so that an approval covers the provider and its model too."""
 
     @property
     def request(self) -> Request:
@@ -44,7 +44,7 @@ class Study(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def sha256(self) -> str:
-        """The same for the same rows and requests, whatever the alias or the folder is called."""
+        """A hash of the rows and requests. It does not depend on the alias or the folder."""
         return digest(structs.replace(self, provider=""))
 
     @property

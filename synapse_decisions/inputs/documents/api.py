@@ -58,7 +58,7 @@ def read_files(
 
 
 def _is_prose(path: str) -> bool:
-    """Such a "path" must not be repeated in an error."""
+    """Whether a "path" looks like the text itself, which an error must not repeat."""
     sentence = "\n" in path or len(path) > LONGEST_PATH_SHOWN or (" " in path and path[-1] in ".!?")
     return sentence and not os.path.exists(path)  # noqa: PTH110 - never raises
 

@@ -12,7 +12,7 @@ from synapse_decisions.inputs.documents.formats import DOCUMENTS, display_name
 
 MAX_FILES = 20_000
 MAX_ENTRIES = 200_000
-"""Of every kind, so that a whole disk is refused in seconds."""
+"""The most folder entries of any kind, so that a walk of a whole disk is refused in seconds."""
 
 
 class FileListing:
@@ -67,7 +67,7 @@ class FileListing:
                     self.skipped.append(Omission(display_name(path), why))
                 elif not is_folder:
                     yield path
-                elif not entry.is_symlink():  # One that stays inside is walked under its own name.
+                elif not entry.is_symlink():  # A linked folder inside the paths is walked by its real name.
                     folders.append(path)
             pending += reversed(folders)
 

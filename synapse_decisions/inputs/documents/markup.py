@@ -15,7 +15,7 @@ _ENDED_BY = {
     **dict.fromkeys(("dt", "dd"), frozenset({"dt", "dd"})),
     **dict.fromkeys(("td", "th"), frozenset({"td", "th", "tr", "tbody", "tfoot"})),
 }
-"""The elements that need no end tag, beside a paragraph, with the start tags that end them."""
+"""The elements other than <p> that need no end tag, with the start tags that end them."""
 _ENDS_PARAGRAPH = frozenset({"ul", "ol", "dl", "li", "dt", "dd", "tr", "td", "th"})
 _BLOCK = re.compile(
     r"p|div|section|article|aside|header|footer|nav|main|blockquote|pre|table|caption|hr|figure|figcaption|"
@@ -114,7 +114,7 @@ class _Page(HTMLParser):
 
     def _write(self, before: str, words: str, line: int) -> None:
         if not before and self.pieces and self.pieces[-1][-1].isdigit() and words[0].isdigit():
-            before = self._script  # Or a power, or a footnote's number, would make another figure.
+            before = self._script  # Otherwise a power or a footnote would join the number before it.
         self._script = ""
         self.lines.append((self._length + len(before) - len(before.lstrip()), line))
         self.pieces.append(before + words)

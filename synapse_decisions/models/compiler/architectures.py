@@ -78,7 +78,7 @@ def _distance_buckets(span: int, reach: int, *, logarithmic: bool) -> NDArray[np
     distance = np.arange(-limit, limit + 1)
     if logarithmic:
         near = span // 2
-        # In float32, as in training: the ceiling makes the last bit matter.
+        # Use float32, as in training, because rounding up makes the last bit matter.
         size = np.maximum(np.abs(distance), near).astype(np.float32)
         far = np.ceil(np.log(size / near) / np.log(np.float32((reach - 1) / near)) * (near - 1)) + near
         distance = np.where(np.abs(distance) <= near, distance, far * np.sign(distance))

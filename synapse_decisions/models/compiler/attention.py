@@ -11,7 +11,7 @@ from synapse_decisions.models.compiler.positions import PositionTable
 from synapse_decisions.models.compiler.writer import Writer
 
 _HEADS_AT_ONCE = 4
-"""Few enough that the scores of a long pair stay in the cache."""
+"""Heads go in groups this small, so that the scores of a long pair stay in the CPU's cache."""
 
 Tables = tuple[PositionTable | None, PositionTable | None]
 """The table that queries are scored against, and the one for keys."""
@@ -84,7 +84,7 @@ class Attention:
             scores = op("Add", scores, term)
         if not for_keys:
             return op("Add", scores, self._penalty)
-        # The padding's penalty rides along as one more column, which saves a pass over the scores.
+        # The padding's penalty is added as one more column, which saves a pass over the scores.
         keys = op("Concat", self._project(key, for_keys), self._penalty_column, axis=3)
         rows = np.pad(for_keys.rows, [(0, 0), (0, 0), (0, 1)], constant_values=1)
         return op("Add", scores, self._distances.of_keys(keys, rows))

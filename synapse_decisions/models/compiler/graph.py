@@ -74,7 +74,7 @@ class _Encoder:
         return self._float_product(pooled, head.classifier)
 
     def _embeddings(self) -> tuple[str, str | None]:
-        """Rows and, if a word's row is the same wherever it stands, which of them each token has."""
+        """The embedded rows and, if a word's row is the same in every place, each token's index into them."""
         op, network, packing = self.op, self.network, self.packing
         x = op.input("words", TensorProto.FLOAT, "words", network.width)
         word_rows = op.input("word_rows", TensorProto.INT64, "rows")

@@ -36,7 +36,7 @@ def low_rank_table(table: Floats, heads: int, samples: Floats, max_error: float)
     rows, vectors = _by_head(table, heads).astype(np.float64), _by_head(samples, heads)
     width = rows.shape[2]
     moments = (vectors.transpose(0, 2, 1) @ vectors / len(samples)).astype(np.float64)
-    # Damped, for the directions that the samples happen to miss.
+    # Add damping, to cover the directions that the samples happen to miss.
     moments += np.eye(width) * (_DAMPING * vectors.var(axis=1).mean() + 1e-12)
     # Near distances occur in every text, and draw most of the attention.
     emphasis = (1 + np.abs(np.arange(len(table)) - len(table) // 2)[:, None]) ** -0.25

@@ -20,7 +20,7 @@ class Quantization(Struct, frozen=True):
     mixed_channels: int
     """Over how many channels an outlier is spread."""
     float_neurons: int
-    """How many neurons of each feed-forward block are too loud for that, and stay in float."""
+    """How many neurons of each feed-forward block have outliers too large to spread, and stay in float."""
     max_pair_sum: int
     """See `round_weights`."""
     position_error: float
@@ -31,7 +31,7 @@ RECIPES = {
     "int8": Quantization(mixed_channels=16, float_neurons=16, max_pair_sum=140, position_error=0.015),
     "int8-mixed": Quantization(mixed_channels=64, float_neurons=128, max_pair_sum=127, position_error=0.003),
 }
-"""Fastest first."""
+"""The recipes are in order of speed, fastest first."""
 
 
 class Int8Rows:
@@ -64,13 +64,13 @@ def order_neurons(
 ) -> tuple[Linear, Linear, Floats, list[int]]:
     """Reorder a feed-forward block, which changes no result, and say where to cut it.
 
-    The neurons that would do most harm as integers come before the first cut. The others keep their order:
-    loud and quiet ones mix best side by side.
+    The neurons that would be least accurate as integers go before the first cut. The others keep their order:
+    those with large and small values mix best side by side.
     """
-    harm = channel_sizes(hidden) * np.sqrt(importance(down.weight))
-    floats = min(recipe.float_neurons, len(harm) // 4)
-    by_harm = np.argsort(-harm)
-    order = np.concatenate([by_harm[:floats], np.sort(by_harm[floats:])])
+    error = channel_sizes(hidden) * np.sqrt(importance(down.weight))
+    floats = min(recipe.float_neurons, len(error) // 4)
+    by_error = np.argsort(-error)
+    order = np.concatenate([by_error[:floats], np.sort(by_error[floats:])])
     return (
         Linear(up.weight[:, order], up.bias[order]),
         Linear(down.weight[order], down.bias),
@@ -83,7 +83,7 @@ def product_of_neurons(
     op: Writer, blocks: list[str], linear: Linear, samples: Floats, cuts: list[int], recipe: Quantization
 ) -> str:
     """`linear` of the neurons, in the blocks that `order_neurons` gave. Each block gets its own steps."""
-    (loud, loud_weight, _), *others = zip(
+    (floats, float_weight, _), *others = zip(
         blocks, np.split(linear.weight, cuts), np.split(samples, cuts, axis=1), strict=True
     )
     total, bias = "", linear.bias
@@ -92,5 +92,5 @@ def product_of_neurons(
         rows = Int8Rows(op, mixer.write(op, block), mixer(seen), recipe)
         [(product, bias)] = rows.times(Linear(mixer(weight.T).T, bias), [])
         total = op("Add", total, product) if total else product
-    # One pass over the total: the bias rides on a column of ones.
-    return op("Gemm", op("Pad", loud, [0, 0, 0, 1], np.float32(1)), np.vstack([loud_weight, bias]), total)
+    # The bias is the weight of a column of ones, so that the total takes only one pass.
+    return op("Gemm", op("Pad", floats, [0, 0, 0, 1], np.float32(1)), np.vstack([float_weight, bias]), total)

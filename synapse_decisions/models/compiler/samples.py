@@ -18,7 +18,7 @@ class _Sample(msgspec.Struct, frozen=True):
 def encode_samples(
     model_dir: Path, purpose: Literal["calibration", "check"], task: Task
 ) -> dict[Pair, Encoding]:
-    """Those that fit the model. The purposes share no text, so no check is of text that was fitted to."""
+    """The samples that fit the model. The two purposes share no text, so the check is on unseen text."""
     stored = Path(__file__).with_name("samples.json").read_bytes()
     samples = msgspec.json.decode(stored, type=dict[str, list[_Sample]])[purpose]
     pairs: list[Pair] = (

@@ -1,4 +1,4 @@
-"""The gates that a request passes before a key is read or a byte is sent."""
+"""The checks that a request must pass before a key is read or a byte is sent."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from synapse_decisions.core.errors import ConsentError
 from synapse_decisions.core.messages import Message
 from synapse_decisions.core.request import Request
 
-_MOVING = frozenset({"latest", "preview", "auto", "beta", "nightly", "current", "default", "stable"})
+_UNPINNED_WORDS = frozenset({"latest", "preview", "auto", "beta", "nightly", "current", "default", "stable"})
 _RELEASE = re.compile(
     r"(?<![a-z0-9])(?:"
     r"20\d\d-?[01]\d-?[0-3]\d|[01]\d-20\d\d|\d{4}|0\d\d|"  # A snapshot: 2024-08-06, 08-2024, 0613, 002.
@@ -21,9 +21,9 @@ _ONLY_NAMES = frozenset({"gpt-6-luna", "gpt-6-luna-decisions"})
 
 
 def is_pinned(entry: HostedEntry) -> bool:
-    """Whether the name is one release's, as gpt-4o is not. The name in each reply is checked as well."""
+    """Whether the name fixes one release, which gpt-4o does not. Each reply's name is checked as well."""
     model = entry.model.casefold()
-    if model.startswith("~") or not _MOVING.isdisjoint(re.findall("[a-z]+", model)):
+    if model.startswith("~") or not _UNPINNED_WORDS.isdisjoint(re.findall("[a-z]+", model)):
         return False
     name = model.rpartition("/")[2]
     if re.fullmatch(r"jev-[\d.]+", name):
@@ -38,11 +38,11 @@ def is_pinned(entry: HostedEntry) -> bool:
 class Consent:
     def __init__(self, alias: str, entry: HostedEntry, *, network_backends: bool, offline: bool) -> None:
         self._alias, self._scopes = alias, entry.egress_scopes
-        self._standing = list(_entry_refusals(entry, network_backends, offline))
+        self._entry_refusals = list(_entry_refusals(entry, network_backends, offline))
 
     def check(self, request: Request) -> None:
-        """Raise `ConsentError`, naming every gate that is shut."""
-        if refusals := [*self._standing, *self._request_refusals(request)]:
+        """Raise `ConsentError`, naming every check that fails."""
+        if refusals := [*self._entry_refusals, *self._request_refusals(request)]:
             first, *others = refusals
             cause = f"Nothing was sent to {self._alias!r}. {first.cause}"
             raise ConsentError(cause, first.code, also=others, **first.params)

@@ -29,7 +29,7 @@ def endpoint_url(alias: str, base_url: str, route: str) -> httpx.URL:
 
 
 def variable_name(variable: str) -> str:
-    """It goes unnamed unless it looks like a name, in case the key itself was put in key_env."""
+    """The variable's name, but only if it looks like one: key_env may hold the key itself by mistake."""
     return variable if variable.isupper() else "the variable that its key_env names"
 
 

@@ -117,7 +117,7 @@ class Exchange:
 
 def _parse(content: bytes) -> dict[str, Any]:
     try:
-        # Cut down, a huge number is still outside every range, and spoils only its own answer.
+        # Truncate a huge number. It is still out of range, and then fails only its own answer.
         reply = parse_json(content, "it", parse_int=lambda digits: int(digits[:MAX_DIGITS]))
         return shaped(reply, dict[str, Any], "it")
     except InputError:  # Its message can quote the reply.

@@ -25,7 +25,7 @@ def as_primitive(question: Question, *, gives_confidence: bool) -> Primitive:
         return Choice({"question": RELATION, "claim": question.claim}, RELATION_OPTIONS)
     if not isinstance(question, Noul):
         return question
-    if is_blank([question.instructions, question.criteria]):  # Its hypotheses are all that it says.
+    if is_blank([question.instructions, question.criteria]):  # The question has only hypotheses.
         question = structs.replace(question, criteria=question.hypotheses)
     if not (question.with_confidence and gives_confidence):
         return question
@@ -38,7 +38,7 @@ def as_primitive(question: Question, *, gives_confidence: bool) -> Primitive:
 
 
 def as_asked(reading: Reading, question: Question, sent: Primitive) -> Reading:
-    """Make the reading of a noul that went out as a two-level score noul-shaped."""
+    """If a noul was sent as a two-level score, turn the reading's levels back into true and false."""
     if not (isinstance(question, Noul) and isinstance(sent, Score)):
         return reading
     levels = reading.probabilities

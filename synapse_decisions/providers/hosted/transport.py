@@ -19,7 +19,7 @@ from synapse_decisions.providers.base import CallFailed
 
 MAX_REQUEST_BYTES = 1024 * 1024
 MAX_RESPONSE_BYTES = 4 * 1024 * 1024
-"""On the wire, and again once decoded."""
+"""The limit applies on the wire, and again once the body is decompressed."""
 
 _TOO_LONG = re.compile(rb'"(?:error_type|code)"\s*:\s*"(?:max_tokens_exceeded|context_length_exceeded)"')
 _ADVICE = {
@@ -86,7 +86,7 @@ async def post(transport: httpx.AsyncBaseTransport, url: httpx.URL, body: bytes,
 
 
 async def _read(response: httpx.Response) -> bytes | None:
-    # httpx would inflate a whole chunk before its size could be checked.
+    # Read the raw stream, because httpx would inflate a whole chunk before its size could be checked.
     assert isinstance(response.stream, httpx.AsyncByteStream)
     data = bytearray()
     async for chunk in response.stream:

@@ -32,7 +32,7 @@ def validate(stated: Stated, question: Primitive, *, needs_legend: bool, accept_
         _check_distribution(probabilities, question)
         (_check_choice if isinstance(question, Choice) else _check_mean)(stated, probabilities)
     if probabilities is None:
-        return _bare(stated, question, accept_bare)
+        return _without_probabilities(stated, question, accept_bare)
     return Reading(probabilities=probabilities, confidence=stated.confidence)
 
 
@@ -72,7 +72,7 @@ def _check_scale(stated: Stated, question: Score, needs_legend: bool) -> None:
         raise InvalidReply("its legend is not the levels that were sent")
 
 
-def _bare(stated: Stated, question: Primitive, accept: bool) -> Reading:
+def _without_probabilities(stated: Stated, question: Primitive, accept: bool) -> Reading:
     """An answer without probabilities. A score between two levels is not taken for either."""
     key, score = stated.choice, stated.score if isinstance(question, Score) else None
     if key is None and score is None:

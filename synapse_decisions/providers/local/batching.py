@@ -34,10 +34,10 @@ class QueuedCall:
     outputs: dict[int, list[float]] = field(default_factory=dict)
     size: int = 0
     waiting: list["QueuedPair"] = field(default_factory=list)
-    """Shortest first."""
+    """The pairs that have not run yet, shortest first."""
     running_s: float = 0.0
     limit_s: float = float("inf")
-    """For bulk work, whose wait is off the clock: the most time that its batches may take."""
+    """The most time that a bulk row's batches may take. Its wait in the queue does not count."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -17,7 +17,7 @@ from synapse_decisions.providers.local.supervisor import Supervisor
 
 MAX_UNREAD_PREMISE = 0.2
 """A stray unknown character in a long source is harmless. In a hypothesis, one can change the meaning."""
-MAX_REMEMBERED_VECTORS = 8192
+MAX_CACHED_VECTORS = 8192
 
 
 class TooLong(Exception):
@@ -27,7 +27,7 @@ class TooLong(Exception):
 @dataclass(frozen=True, slots=True)
 class Scored:
     logits: dict[str, float]
-    """By relation. A two-class model has no `contradicts`."""
+    """The logit of each relation. A two-class model has no `contradicts`."""
     unread: str | None
     """Why this must not be accepted, if the tokenizer could not read enough of the pair."""
 
@@ -47,7 +47,7 @@ class Vectors:
 
     def put(self, model: str, vectors: dict[str, Sequence[float]]) -> None:
         self._vectors.update({(model, text): vector for text, vector in vectors.items()})
-        while len(self._vectors) > MAX_REMEMBERED_VECTORS:
+        while len(self._vectors) > MAX_CACHED_VECTORS:
             self._vectors.popitem(last=False)
 
 
@@ -73,11 +73,11 @@ class ModelRunner:
         return rows
 
     async def embed_once(self, ref: ModelRef, texts: Sequence[str]) -> list[Sequence[float]]:
-        """The same, remembered between calls: for texts that come with the question, not with the state."""
+        """As `embed`, but cached between calls. It is for a question's texts, never for a state."""
         model = ref.manifest_sha256
         found = self._vectors.get(model, texts)
         if len(found) < len(set(texts)):
-            # Bulk rows wait for the first of them. A call with a deadline cannot afford to wait on another.
+            # Bulk rows wait while one fills the cache. A call with a deadline cannot afford to wait.
             async with self._vectors.filling if self._bulk else nullcontext():
                 found |= self._vectors.get(model, texts)
                 if missing := sorted(set(texts) - set(found)):

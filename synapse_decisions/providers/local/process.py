@@ -52,7 +52,7 @@ class WorkerProcess(asyncio.Protocol):
     def send(self, message: dict[str, Any]) -> asyncio.Future[Any]:
         """Send a request. The future gives its result, or raises a `CallFailed`."""
         future = asyncio.get_running_loop().create_future()
-        future.add_done_callback(lambda done: done.cancelled() or done.exception())  # It may go unawaited.
+        future.add_done_callback(lambda done: done.cancelled() or done.exception())  # Nobody may await it.
         if self.alive and self._input:
             request_id = next(self._ids)
             try:

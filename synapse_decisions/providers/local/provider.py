@@ -49,7 +49,7 @@ class LocalProvider:
     def _pairs(self, state: Content, question: Question, renderer: Renderer) -> int:
         if isinstance(question, Relation):
             return 1
-        # Imported here, so that `classify` never pays for the grammar.
+        # Imported here, so that `classify` does not load the English grammar.
         from synapse_decisions.providers.local.typed.scoring import most_pairs
         from synapse_decisions.providers.local.typed.wording import prepare
 

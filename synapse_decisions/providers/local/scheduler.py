@@ -16,7 +16,7 @@ from synapse_decisions.providers.local.supervisor import LoadedModel, Supervisor
 
 T = TypeVar("T")
 MAX_QUEUED_PAIRS = 2048
-"""For calls with a deadline, and again for bulk rows. One job may pass it when it is alone."""
+"""Calls with a deadline and bulk rows each have this limit. One job may exceed it when it is alone."""
 
 
 class Size(Struct, frozen=True, array_like=True):
@@ -38,7 +38,7 @@ class Call:
 
     @property
     def elapsed_s(self) -> float:
-        """Leaves out loading, and for bulk work the wait in the queue."""
+        """The call's time, without model loading, and for bulk work without the wait in the queue."""
         return self._running_s if self._bulk else self._clock.now() - self._started
 
     async def count(self, lane: Lane, pairs: Sequence[Pair]) -> list[Size]:
@@ -79,8 +79,8 @@ class Scheduler:
     def __init__(self, supervisor: Supervisor, watchdog_s: float) -> None:
         self.supervisor, self._watchdog_s = supervisor, watchdog_s
         self._queue = Queue()
-        self._held = {False: 0, True: 0}  # By whether the pairs are bulk rows'.
-        self._turnstile = asyncio.Lock()
+        self._held = {False: 0, True: 0}  # Queued pairs, keyed by whether they are from bulk rows.
+        self._admission_lock = asyncio.Lock()
         self._room = asyncio.Event()
         self._retries: deque[QueuedPair] = deque()
         self._running: set[asyncio.Task[None]] = set()
@@ -104,7 +104,7 @@ class Scheduler:
     async def admit(self, job: QueuedCall, *, waits: bool) -> None:
         """Bulk rows wait for room. Any other caller that waits, such as a server, bounds its own work."""
         if job.caller is None:
-            async with self._turnstile:  # First come, first served.
+            async with self._admission_lock:  # First come, first served.
                 while not self._has_room(job):
                     self._room.clear()
                     await self._room.wait()

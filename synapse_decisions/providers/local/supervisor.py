@@ -60,7 +60,7 @@ class Supervisor:
                 return load.result()
             load = None
         if load is None:
-            load = self._loads[ref] = asyncio.create_task(self._load_alone(ref))
+            load = self._loads[ref] = asyncio.create_task(self._load_locked(ref))
             load.add_done_callback(lambda done: done.cancelled() or done.exception())
         return await asyncio.shield(load)
 
@@ -70,7 +70,7 @@ class Supervisor:
         if self._scratch:
             self._scratch.cleanup()
 
-    async def _load_alone(self, ref: ModelRef) -> LoadedModel:
+    async def _load_locked(self, ref: ModelRef) -> LoadedModel:
         with self.clock.paused():
             async with self._loading:
                 return await self._load(ref)
@@ -134,7 +134,7 @@ class Supervisor:
         return self._worker
 
     def _graph_root(self) -> Path:
-        """Where new graphs go. With a read-only home, they last as long as this process."""
+        """Where new graphs go. With a read-only home, that is a temporary folder of this process."""
         if self._home.make_writable(self._home.compiled):
             return self._home.compiled
         try:

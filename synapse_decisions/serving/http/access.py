@@ -1,4 +1,4 @@
-"""Who may call: the name that the server was reached by, the page that asked, and the bearer."""
+"""Who may call, judged by the request's Host, Origin and bearer token."""
 
 import hmac
 import re
@@ -16,16 +16,16 @@ from synapse_decisions.serving.http.replies import Refusal
 
 
 class Right(IntEnum):
-    """Each includes those before it."""
+    """What a caller may do. Each right includes those before it."""
 
     NONE = 0
     """Health checks and the page's own files."""
     DECIDE = 1
     """Local aliases. Without a key, any program on this machine has it."""
     SPEND = 2
-    """Hosted aliases too."""
+    """It adds hosted aliases."""
     OWN = 3
-    """Stored runs and reviews too."""
+    """It adds stored runs and reviews."""
 
 
 _NEEDS = {
@@ -54,7 +54,7 @@ class Access:
         self.needs_key = key is not None
         self._secrets = {Right.OWN: self.token} | ({Right.SPEND: key} if key else {})
         self._names = {_host_in(name) for name in names}
-        # A page that points its own name at this address gains nothing where every call needs the key.
+        # DNS rebinding gains nothing where every call needs the key, so any Host is then accepted.
         self._any_name = not names and not is_loopback(address)
 
     def check_site(self, request: Request) -> None:
@@ -67,7 +67,7 @@ class Access:
         if origin is None:
             return
         scheme, _, site = origin.lower().partition("://")
-        # A proxy may pass on another Host than the browser sent. With names, every call needs the key.
+        # A proxy may rewrite Host, so listed names pass too. With names listed, every call needs the key.
         if scheme not in ("http", "https") or not (site == host.lower() or _host_in(site) in self._names):
             raise Refusal(403, "permission_error", "Pages of other sites may not call this server.")
 

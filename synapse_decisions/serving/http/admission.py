@@ -1,4 +1,4 @@
-"""The bound on the work that the server holds. What it admits, it expects to answer in time."""
+"""The bound on the work that the server holds, so that it admits only what it can answer in time."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,13 +18,13 @@ from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
 MAX_QUESTIONS = 256
 REQUESTS_PER_CORE = 32
 TOKENS_PER_CORE = 30_000
-"""Under a minute's work for a slow core."""
+"""A slow core gets through this many in under a minute."""
 LARGEST_SHARE = 0.4
-"""No request counts for more of the room, so two huge ones still leave some for small ones."""
+"""No request counts for more than this share of capacity, so two huge ones leave room for small ones."""
 CHARACTERS_PER_SENTENCE = 100
 MOST_OPTIONS_READ = 16
 INDEXING_COST = 0.15
-"""Of a token of a long text, which the embedding model reads once."""
+"""The relative cost of each token of a long text, which the embedding model reads once."""
 
 
 def tokens_needed(text: str, questions: Iterable[Question]) -> float:
@@ -46,7 +46,7 @@ class Asked(Struct, frozen=True):
     model: str | None
     request: Request
     terms: Terms | None = None
-    """Where they differ from those of the native routes."""
+    """Set only if the remedies differ from those of the native routes."""
 
     def __post_init__(self) -> None:
         if len(self.request.questions) > MAX_QUESTIONS:
@@ -54,7 +54,7 @@ class Asked(Struct, frozen=True):
 
     @property
     def tokens(self) -> float:
-        """By the state's size as JSON, since its names and brackets are held and read too."""
+        """The work, estimated from the state as JSON, since its names and brackets are read too."""
         return tokens_needed(to_json(self.request.content), self.request.questions.values())
 
 

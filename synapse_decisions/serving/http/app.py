@@ -60,7 +60,7 @@ def _endpoint(service: Service, route: HttpRoute) -> Callable[[Request], Awaitab
             reply = error_reply(error)
         except ClientDisconnect:
             reply = Response(status_code=CLIENT_LEFT)
-        except asyncio.CancelledError:  # Only a forced stop does that, and the reply is this task's last act.
+        except asyncio.CancelledError:  # Only a forced stop cancels this task, which ends with the reply.
             reply = error_reply(
                 Refusal(503, "unavailable", "The server was stopped. Try again once it is back.")
             )

@@ -22,9 +22,9 @@ T = TypeVar("T")
 U = TypeVar("U")
 MAX_BODY_BYTES = 1024 * 1024
 MAX_ARRIVING_BYTES = 64 * MAX_BODY_BYTES
-"""Of all the bodies that are being read."""
+"""The limit on all the bodies that are being read at once."""
 PARSE_IN_A_THREAD_FROM = 64 * 1024
-"""Bytes. Checking this much JSON would hold up other requests for a noticeable time."""
+"""Parsing this many bytes on the event loop would hold up other requests for a noticeable time."""
 _DECOMPRESSORS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
     "identity": lambda file: file,
     "gzip": gzip.open,
@@ -55,7 +55,7 @@ class BodyReader:
             if len(body) < PARSE_IN_A_THREAD_FROM:
                 if len(plain := _decompressed(body, encoding)) < PARSE_IN_A_THREAD_FROM:
                     return prepare(_parsed(plain, shape))
-                del plain  # Only the compressed bytes wait their turn.
+                del plain  # Keep only the compressed bytes while waiting for the lock.
             async with self._parsing:
                 return await asyncio.to_thread(lambda: prepare(_parsed(_decompressed(body, encoding), shape)))
         finally:

@@ -26,7 +26,7 @@ class HttpRoute:
     reply: Any = None
     """The type of a JSON reply, or `str` for text. Without it, the route is left out of the document."""
     prepare: Callable[[Any, Exposed], Any] = lambda body, exposed: body
-    """Makes what the handler is given of the parsed body."""
+    """Turns the parsed body into the value that the handler is given."""
 
 
 def openapi(routes: Sequence[HttpRoute]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
         cause = getattr(error, "strerror", None) or "it is not an address"
         message = f"Cannot listen on {host}, port {port}: {cause.partition(' (')[0]}."
         raise ConfigError(message, "address_in_use") from None
-    # Connections inherit it. asyncio sets it only on sockets that it made itself.
+    # Connections inherit TCP_NODELAY from here. asyncio sets it only on sockets that it made itself.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

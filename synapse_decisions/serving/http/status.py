@@ -32,7 +32,7 @@ async def ready(service: Service, http: Request, body: None) -> Health:
         await asyncio.wait_for(asyncio.wrap_future(service.exposed.port().warm()), READY_WITHIN_S)
     except TimeoutError:
         raise Refusal(503, "unavailable", "The models are loading.", {"retry-after": "1"}) from None
-    except (SynapseError, CallFailed):  # Their words name the server's files, and this route needs no key.
+    except (SynapseError, CallFailed):  # Their messages name server files, and this route needs no key.
         raise Refusal(503, "unavailable", "The models cannot be loaded. Run `config check`.") from None
     return Health()
 

@@ -20,13 +20,13 @@ MAX_OMISSIONS = 10
 def brief_decision(decision: Decision, *, with_text: bool) -> Answered:
     """Without `with_text`, evidence keeps its place in the source and loses its quote."""
     decision = decision if with_text else decision_without_text(decision)
-    editor = _Editor()
-    answers = {name: editor.answer(answer) for name, answer in decision.answers.items()}
+    shortener = _Shortener()
+    answers = {name: shortener.answer(answer) for name, answer in decision.answers.items()}
     fields = structs.asdict(structs.replace(decision, answers=answers))
-    return Answered(**fields, warnings=tuple(dict.fromkeys(editor.warnings)))
+    return Answered(**fields, warnings=tuple(dict.fromkeys(shortener.warnings)))
 
 
-class _Editor:
+class _Shortener:
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self._room = MAX_EVIDENCE_BYTES

@@ -72,7 +72,7 @@ def decision_map(call: ToolCall, given: arguments.MapArguments) -> Mapped:
 
 
 def _earlier(call: ToolCall, runs: Runs, run_id: str | None) -> Run | None:
-    """A run hands its scopes on, so one that the owner gave another scope is not the agent's to continue."""
+    """Find a run to continue. Its scopes would be inherited, so they must be this server's own."""
     if run_id is None:
         return None
     run = find_run(call, runs, run_id)
@@ -97,7 +97,7 @@ def _follower(call: ToolCall, runner: Runner, deadline: float, stored: int) -> C
     def follow(progress: Progress) -> None:
         total = round(progress.rows / progress.fraction) if progress.fraction else None
         call.report = CallProgress(progress.rows, total, f"Run {progress.run}: {progress.rows:,} rows")
-        if time.monotonic() > deadline and progress.rows > stored:  # However short the time, it gains a row.
+        if time.monotonic() > deadline and progress.rows > stored:  # Every call adds at least one row.
             runner.stop()
 
     return follow

@@ -24,7 +24,7 @@ class CallProgress(NamedTuple):
 
 class ToolCall:
     def __init__(self, exposed: Exposed, roots: Roots, chosen: str | None) -> None:
-        """Made on the server's loop. `chosen` is the alias that `mode` names."""
+        """It must be created on the server's event loop. `chosen` is the alias that `mode` names."""
         self.exposed, self.roots, self._chosen = exposed, roots, chosen
         self.report: CallProgress | None = None
         """The latest progress. The server sends it on at its own pace."""

@@ -17,7 +17,7 @@ class ToolReply(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Answered(Decision, frozen=True, kw_only=True):
     warnings: tuple[str, ...]
-    """Among them, whatever was left out to keep the reply short."""
+    """These include a note of anything that was left out to keep the reply short."""
 
 
 class Judged(Answered, frozen=True, kw_only=True):
@@ -47,7 +47,7 @@ class BriefAnswer(ToolReply, frozen=True, kw_only=True):
     verdict: Verdict
     reason: Reason | None = None
     probabilities: dict[str, float] | None = None
-    """The likeliest few, rounded."""
+    """Only the likeliest few answers are listed, with rounded probabilities."""
 
 
 class BriefRow(ToolReply, frozen=True, kw_only=True):
@@ -72,7 +72,7 @@ class ListedRun(ToolReply, frozen=True, kw_only=True):
 
 class ResultsPage(ToolReply, frozen=True, kw_only=True):
     summary: Summary | None = None
-    """Of the whole run, on the first page."""
+    """The summary of the whole run. Only the first page has it."""
     rows: list[BriefRow] | None = None
     runs: list[ListedRun] | None = None
     next_offset: int | None = None

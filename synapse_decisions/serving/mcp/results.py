@@ -86,7 +86,7 @@ def checked_output(call: ToolCall, output: str, source: Path | None, *, overwrit
 
 
 def export(call: ToolCall, run: Run, rows: Iterable[Row], output: str, *, overwrite: bool) -> Export:
-    """Without any text that the run kept: its context and its quotes may have come from anywhere."""
+    """Export the rows without any text that the run kept, which may have come from outside the roots."""
     if run.state != "finished":
         raise InputError("The run is unfinished, so rows would be missing.", "run_unfinished", run=run.id)
 
@@ -122,7 +122,7 @@ def _wanted(run: Run, where: Mapping[str, str | bool | int]) -> dict[str, str]:
 
 
 def _page(items: Iterator[T], given: arguments.ResultsArguments) -> tuple[list[T], int | None]:
-    """As many as the limit and the size allow, and where the next page starts."""
+    """As many items as the limit and the size allow, and the offset of the next page."""
     page: list[T] = []
     size = 0
     for item in items:

@@ -25,8 +25,8 @@ class Roots:
             )
 
     def checker(self) -> Callable[[Path], bool]:
-        """Says of many paths whether they lead into a root, and not to the server's own files."""
-        # By identity too, which a hard link or another letter case shares.
+        """A test of whether a path leads into a root and not to the server's own files. It caches lookups."""
+        # Compare inodes too, so that a hard link or another letter case cannot reach a private file.
         identities = set(map(_identity, self._private)) - {None}
 
         @cache
@@ -57,13 +57,13 @@ class Roots:
         """The real path for an export."""
         typed, real = self._locate(given)
         for hop in (typed, *typed.parents):
-            # Links on the way to a root are the operator's own.
+            # A link above a root is the operator's own, and is allowed.
             if os.path.islink(hop) and self._holds(Path(os.path.realpath(hop.parent))):  # noqa: PTH114
                 raise InputError(f"{_shown(given)} goes through a link. Choose another `output`.")
         return real
 
     def _locate(self, given: str) -> tuple[Path, Path]:
-        """As typed, and with links and `..` resolved. A refusal never tells what exists elsewhere."""
+        """The path as typed, and with links and `..` resolved. No refusal reveals what exists elsewhere."""
         self.require()
         if not given or "\0" in given:
             raise InputError("A path is empty or holds a NUL. For the first root, use a dot.")

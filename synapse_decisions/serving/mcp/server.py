@@ -34,17 +34,17 @@ from synapse_decisions.serving.wording import logged_failure
 
 POLL_S = 0.25
 GRACE_S = 1.0
-"""For a stopped call to end by itself. Hosts wait about two seconds before they send a signal."""
+"""How long a stopped call gets to end. Hosts wait about two seconds before they send a signal."""
 CALLS_AT_ONCE = 8
-"""Of each tool, so that long runs never keep a quick call waiting. Further ones queue."""
+"""The limit is for each tool, so that long runs never keep a quick call waiting. Further calls queue."""
 OFF = "The operator has switched these tools off. Go on without them, or ask for `synapse-decisions mode on`."
-_IMPORTING = threading.Lock()  # Two threads in one cycle of imports could see a module half made.
+_IMPORTING = threading.Lock()  # Two threads in one import cycle could see a half-loaded module.
 
 Context = ServerRequestContext[Any]
 
 
 def serve(exposed: Exposed, roots: Sequence[Path]) -> None:
-    """Until the client leaves, or a signal comes."""
+    """Serve until the client leaves or a signal comes."""
     anyio.run(ToolServer(exposed, Roots(roots, exposed.environment)).run)
 
 
@@ -67,7 +67,9 @@ class ToolServer:
             on_call_tool=self._call_tool,
             on_subscriptions_listen=ListenHandler(self._bus),
         )
-        server.add_notification_handler("notifications/initialized", types.NotificationParams, self._greeted)
+        server.add_notification_handler(
+            "notifications/initialized", types.NotificationParams, self._on_initialized
+        )
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
         try:
             async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as group:
@@ -92,8 +94,8 @@ class ToolServer:
                 self._stop_calls()
         return mode
 
-    async def _greeted(self, context: Context, params: types.NotificationParams) -> None:
-        """A client that shakes hands is told of changes unasked. A newer one subscribes to the bus."""
+    async def _on_initialized(self, context: Context, params: types.NotificationParams) -> None:
+        """A client that sends `initialized` is notified of changes. A newer one subscribes to the bus."""
         self._session = context.session
 
     async def _follow_mode(self) -> None:
@@ -119,11 +121,11 @@ class ToolServer:
         if params.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use one of: {', '.join(TOOLS)}.")
         call = ToolCall(self._exposed, self._roots, mode.alias)
-        work = self._threads[params.name].submit(_carry_out, params.name, call, params.arguments or {})
+        work = self._threads[params.name].submit(_run_tool, params.name, call, params.arguments or {})
         self._running[work] = call
         work.add_done_callback(self._running.pop)
         try:
-            reply = await _attend(work, call, context.session)
+            reply = await _await_reply(work, call, context.session)
         except SynapseError as error:
             return _refusal(cut(error.worded(TERMS)))
         except OSError as error:
@@ -155,7 +157,7 @@ class ToolServer:
         wait(self._running.copy(), GRACE_S)
 
 
-def _carry_out(name: str, call: ToolCall, raw: dict[str, Any]) -> str:
+def _run_tool(name: str, call: ToolCall, raw: dict[str, Any]) -> str:
     call.check()
     spec = TOOLS[name]
     stated = {key: value for key, value in raw.items() if value is not None}
@@ -165,7 +167,7 @@ def _carry_out(name: str, call: ToolCall, raw: dict[str, Any]) -> str:
     return msgspec.json.encode(tool(call, given)).decode()
 
 
-async def _attend(work: Future[str], call: ToolCall, session: ServerSession) -> str:
+async def _await_reply(work: Future[str], call: ToolCall, session: ServerSession) -> str:
     """Wait for the reply, and pass on progress. A cancelled request stops its call."""
     reply, sent = asyncio.wrap_future(work), -1.0
     try:

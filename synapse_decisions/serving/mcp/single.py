@@ -71,7 +71,7 @@ def _text(path: Path) -> str:
 
 
 def _files(call: ToolCall, given: arguments.VerifyArguments) -> Sources:
-    """A walk never leaves the named paths, but they may hold the server's own data: list first, then read."""
+    """List the files before reading any, because the named folders may hold the server's own data."""
     from synapse_decisions.inputs.documents.api import read_files
     from synapse_decisions.inputs.documents.folders import FileListing
 

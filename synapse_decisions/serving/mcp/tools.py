@@ -18,7 +18,7 @@ class Spec(NamedTuple):
     takes: type[Struct]
     returns: type[msgspec.Struct]
     module: str
-    """Holds a function of the tool's name, and is imported with the first call."""
+    """The module with the function of the tool's name. It is imported on the first call."""
     writes: bool = False
 
 
@@ -93,7 +93,7 @@ def tool_list(exposed: Exposed, default: str) -> list[types.Tool]:
             takes["properties"]["provider"] = _provider(exposed.aliases, hosted, default)
         hints = types.ToolAnnotations(
             read_only_hint=not spec.writes,
-            destructive_hint=spec.writes,  # With `overwrite`.
+            destructive_hint=spec.writes,  # It can replace a file when `overwrite` is set.
             open_world_hint=asks and bool(hosted) and not exposed.environment.offline,
         )
         tools.append(
@@ -117,7 +117,7 @@ def _provider(aliases: Sequence[str], hosted: Sequence[str], default: str) -> di
 
 
 def _schema(record: type[msgspec.Struct], *, hide_null: bool) -> dict[str, Any]:
-    """With no references and few unions, which not every agent host passes on to its model."""
+    """A JSON Schema with no references and few unions, since some agent hosts drop those."""
     whole = msgspec.json.schema(record)
 
     def plain(node: Any) -> Any:

@@ -54,7 +54,7 @@ class Clause:
         )
 
     def asserted(self) -> "Clause":
-        """Without the words that belong only in a question or a denial: any, ever, at all."""
+        """The clause without the words that belong only in a question or a denial: any, ever, at all."""
         predicate = self.predicate
         if [*map(lx.bare, predicate[-2:])] == ["at", "all"] and len(predicate) > 2:
             predicate = predicate[:-2]
@@ -145,14 +145,14 @@ def from_question(words: Sequence[str], *, open_ended: bool = False) -> Clause |
         end = 1
     else:
         ends = range(1, min(len(lower), MAX_SUBJECT_WORDS + 1))
-        end = max(ends, key=lambda at: _split_merit(auxiliary, lower, at), default=1)
+        end = max(ends, key=lambda at: _split_score(auxiliary, lower, at), default=1)
         if open_ended and auxiliary in lx.BE and not _opens_phrase(lower[end:]):
             end = len(rest)
     return Clause(tuple(rest[:end]), auxiliary, (*negation, *rest[end:]))
 
 
 def _opens_phrase(words: Sequence[str]) -> bool:
-    """In "what is the customer asking about", a predicate follows; in "what is the tone of it", none does."""
+    """Whether a predicate follows, as in "what is the customer asking about" but not "what is the tone"."""
     if not words:
         return False
     first = words[_after_adverbs(words, 0)]
@@ -160,7 +160,7 @@ def _opens_phrase(words: Sequence[str]) -> bool:
 
 
 def _lacks_subject(auxiliary: str, words: Sequence[str]) -> bool:
-    """As in "is spam", "is a complaint" and "has attachments"."""
+    """Whether the question has no subject, as in "is spam", "is a complaint" and "has attachments"."""
     first = words[0]
     if len(words) == 1 or first in lx.PREPOSITIONS:
         return True
@@ -172,40 +172,40 @@ def _lacks_subject(auxiliary: str, words: Sequence[str]) -> bool:
         if lx.base_of(first) in lx.TELLING and (lx.is_gerund(first) or lx.is_participle(first)):
             return True
         return first in ("a", "an") and all(
-            _split_merit("is", words, at) < 1 for at in range(1, len(words[:MAX_SUBJECT_WORDS]))
+            _split_score("is", words, at) < 1 for at in range(1, len(words[:MAX_SUBJECT_WORDS]))
         )
     return first in lx.PLAIN_VERBS
 
 
-def _split_merit(auxiliary: str, words: Sequence[str], at: int) -> float:
+def _split_score(auxiliary: str, words: Sequence[str], at: int) -> float:
     """How likely it is that the predicate starts at this word. Earlier is likelier."""
     before, start = words[at - 1], _after_adverbs(words, at)
     word, last = words[start], start == len(words) - 1
     if not lx.can_end_phrase(before) or word == "of" or word in lx.CONJUNCTIONS:
         return -9.0
-    merit = -0.2 * at + 1.2 * (before in lx.SUBJECTS) + 1.0 * (start > at)
+    score = -0.2 * at + 1.2 * (before in lx.SUBJECTS) + 1.0 * (start > at)
     if before in lx.DEMONSTRATIVES:
-        merit += -2.0 if word in lx.SUBJECTS and not last else 1.0
-        merit -= 4.0 * (before == "that" and at > 1)
+        score += -2.0 if word in lx.SUBJECTS and not last else 1.0
+        score -= 4.0 * (before == "that" and at > 1)
     elif at > 1 and words[at - 2] in lx.DETERMINERS and lx.is_adjective(before):
-        merit -= 1.5
+        score -= 1.5
     if auxiliary in lx.BE:
-        return merit + _complement_merit(word, words[start + 1] if not last else "")
+        return score + _complement_score(word, words[start + 1] if not last else "")
     if auxiliary in lx.HAVE:
-        return merit + (4.0 if word == "been" else 3.0 if lx.is_participle(word) else 0.0)
+        return score + (4.0 if word == "been" else 3.0 if lx.is_participle(word) else 0.0)
     if word in lx.VERBS:
         return (
-            merit + (3.0 if word in lx.PLAIN_VERBS else 2.2) - 1.5 * (words[start + 1 : start + 2] == ["of"])
+            score + (3.0 if word in lx.PLAIN_VERBS else 2.2) - 1.5 * (words[start + 1 : start + 2] == ["of"])
         )
     if auxiliary == "did" and word in lx.PAST_FORMS:
-        return merit + 2.0
+        return score + 2.0
     closed = word in lx.DETERMINERS or word in lx.PREPOSITIONS or word in lx.SUBORDINATORS
     if closed or word in lx.PRESENT_FORMS:
-        return merit - 3.0
-    return merit + 1.0 * (last or words[start + 1] in lx.DETERMINERS)
+        return score - 3.0
+    return score + 1.0 * (last or words[start + 1] in lx.DETERMINERS)
 
 
-def _complement_merit(word: str, following: str) -> float:
+def _complement_score(word: str, following: str) -> float:
     """How well a word opens what follows "is"."""
     before_noun = bool(following) and lx.can_end_phrase(following) and following not in lx.DEMONSTRATIVES
     if word in lx.DETERMINERS or word in ("about", "being") or word in lx.PRONOUNS:
@@ -239,7 +239,7 @@ def from_statement(words: Sequence[str]) -> Clause | None:
 
 
 def _opens_predicate(words: Sequence[str]) -> bool:
-    """ "Asks for a refund" does; "Refunds and returns" and "Questions about billing" do not."""
+    """Whether the words start with a verb, as "Asks for a refund" does and "Refunds and returns" does not."""
     at = _after_adverbs(words, 0)
     verb, following = lx.PRESENT_FORMS[words[at]], "".join(words[at + 1 : at + 2])
     if following in lx.CONJUNCTIONS:

@@ -53,7 +53,7 @@ def to_condition(instructions: str, criteria: Mapping[str, str], own: Mapping[st
                 side.append(to_statement(_ECHO.sub("", text)))
     if main and not (_OPEN.match(main) and (supporting or opposing)):
         supporting.insert(0, to_statement(main))
-    # "No urgency is expressed" holds of almost any text, so it is its opposite that tells something.
+    # "No urgency is expressed" holds of almost any text, so test its opposite, which is informative.
     supporting += [_opposite(statement) for statement in opposing if statement.reversed]
     opposing = [statement for statement in opposing if not statement.reversed]
     if not supporting and opposing:

@@ -85,7 +85,7 @@ class Frame:
 
 
 def _stands_alone(words: list[str]) -> bool:
-    """A sentence such as "The item broke" does. A label such as "card is lost" is still a topic."""
+    """Whether it is a sentence, such as "The item broke". A label such as "card is lost" is a topic."""
     return words[0] in lx.DETERMINERS | lx.PRONOUNS | lx.WRITERS or words[0] in lx.PRESENT_FORMS
 
 
@@ -149,7 +149,7 @@ def _denies(asked: list[str], rest: list[str]) -> bool:
 
 
 def _graded(words: list[str], at: int) -> Frame:
-    """ "How urgent is this ticket", or after "Rate", "how urgent this ticket is"."""
+    """The frame for "How urgent is this ticket", or for "Rate how urgent this ticket is"."""
     quality = words[1].lower()
     if at > 2 and lx.bare(words[2]) in lx.DETERMINERS | lx.PRONOUNS:
         subject, rest = words[2:at], words[at + 1 :]

@@ -12,19 +12,19 @@ from synapse_decisions.providers.local.typed.statements import Statement
 from synapse_decisions.providers.local.typed.wording import Typed, prepare
 from synapse_decisions.text.state import Renderer
 
-YES_LEAN = 1.0
-"""NLI models ask for more proof than a reader does."""
-CONFIRMATION_BAR = 2.5
+YES_BIAS = 1.0
+"""Log-odds added to a yes, because NLI models ask for more proof than a reader does."""
+CONFIRMATION_OFFSET = 2.5
 """The log-odds of a confirmation that count as even. Chosen on everyday questions in four languages."""
 TEMPERATURE = 1.5
-"""For choices and scores, whose hypotheses are each judged alone and too surely."""
+"""It softens choices and scores, whose hypotheses are each scored alone and overconfidently."""
 SIMILARITY_WEIGHTS = ((70, 10.0), (150, 30.0))
-"""By the number of options, with a straight line between. Of many, the NLI model accepts more by chance."""
+"""The similarity's weight by number of options, interpolated. Among many, NLI accepts more by chance."""
 NEUTRAL_SIMILARITY = 0.45
 NOTHING_FITS = -6.0
-"""The merit of "other": an option has to beat it."""
+"""The score of "other", which an option has to beat."""
 NOTHING_IS_ENTAILED = -3.0
-"""The same, without an embedding model."""
+"""The score of "other" when there is no embedding model."""
 NOT_SHORTLISTED = -3.0
 """The highest log-odds to assume for an option that the NLI model did not read."""
 CLEAR_END = 4.0
@@ -60,9 +60,9 @@ def _condition(tested: Condition, scores: Scores) -> tuple[dict[str, float], dic
     def holds(text: str) -> float:
         first = scores.log_odds[text]
         if text in scores.confirmations:
-            # Two readings that disagree make a doubt, never a no.
-            return min(first + YES_LEAN, max(0, scores.confirmations[text] - CONFIRMATION_BAR))
-        return (first + scores.second_opinions.get(text, first)) / 2 + (0 if tested.claim_name else YES_LEAN)
+            # If the confirmation disagrees, the log-odds fall to even at most, never to a no.
+            return min(first + YES_BIAS, max(0, scores.confirmations[text] - CONFIRMATION_OFFSET))
+        return (first + scores.second_opinions.get(text, first)) / 2 + (0 if tested.claim_name else YES_BIAS)
 
     def signed(statement: Statement) -> float:
         return -holds(statement.text) if statement.reversed else holds(statement.text)
@@ -97,16 +97,16 @@ def _choice(tested: Alternatives, scores: Scores) -> tuple[dict[str, float], str
     }
     floor = min(NOT_SHORTLISTED, *entailed.values())
     weight = _similarity_weight(len(tested.options))
-    merits = {option.key: entailed.get(option.key, floor) for option in tested.options}
+    logits = {option.key: entailed.get(option.key, floor) for option in tested.options}
     for key, similarity in scores.similarities.items():
-        merits[key] += weight * (similarity - NEUTRAL_SIMILARITY)
-    bar = NOTHING_FITS if scores.similarities else NOTHING_IS_ENTAILED
+        logits[key] += weight * (similarity - NEUTRAL_SIMILARITY)
+    baseline = NOTHING_FITS if scores.similarities else NOTHING_IS_ENTAILED
     doubt = None
     if tested.catch_all:
-        merits[tested.catch_all] = bar
-    elif max(merits.values()) < bar:
+        logits[tested.catch_all] = baseline
+    elif max(logits.values()) < baseline:
         doubt = 'No option fits the text. To get that as an answer, add an option named "other".'
-    return softmax({key: merit / TEMPERATURE for key, merit in merits.items()}), doubt
+    return softmax({key: logit / TEMPERATURE for key, logit in logits.items()}), doubt
 
 
 def _similarity_weight(options: int) -> float:
@@ -115,12 +115,12 @@ def _similarity_weight(options: int) -> float:
 
 
 def _levels(tested: Alternatives, scores: Scores) -> dict[str, float]:
-    merits = {
+    logits = {
         level.key: sum(scores.log_odds[text] for text in level.hypotheses) / len(level.hypotheses)
         for level in tested.options
     }
-    if len(merits) > 3:
+    if len(logits) > 3:
         # "Very good" entails "good", so an end of the scale could otherwise never beat its neighbour.
         for end in (tested.options[0].key, tested.options[-1].key):
-            merits[end] += min(MAX_END_BONUS, max(0, merits[end] - CLEAR_END))
-    return softmax({key: merit / TEMPERATURE for key, merit in merits.items()})
+            logits[end] += min(MAX_END_BONUS, max(0, logits[end] - CLEAR_END))
+    return softmax({key: logit / TEMPERATURE for key, logit in logits.items()})

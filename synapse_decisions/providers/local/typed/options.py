@@ -15,7 +15,7 @@ from synapse_decisions.providers.local.typed.statements import (
 )
 from synapse_decisions.text.state import as_words
 
-# In order of preference, where a choice has several.
+# Names that mean "none of these", in order of preference where a choice has several.
 _CATCH_ALLS = [
     re.compile(pattern, re.I)
     for pattern in (

@@ -32,7 +32,7 @@ _MISSING = object()
 SURELY_TOO_LONG = 2 * MAX_TEXT_BYTES
 """With this many characters, no pair can hold a premise, even without its fields' names."""
 MIN_PROSE_WORDS = 4
-"""A shorter value means little without its name: "status: shipped"."""
+"""A value with fewer words means little without its field's name, as in "status: shipped"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""A premise and a tested to raw scores. This is the only part that runs a model."""
+"""From a premise and its hypotheses to raw scores. This is the only part that runs a model."""
 
 import math
 import re
@@ -16,7 +16,7 @@ from synapse_decisions.providers.local.typed.statements import Statement, uncapi
 DOUBT = (-4.5, 2.5)
 """Between these log-odds, the evidence model is asked too. It is better at what a text only implies."""
 NEEDS_CONFIRMATION = "mdeberta-v3-base-mnli-xnli"
-"""This model takes one complaint for any other, but less often when it is asked what the text says."""
+"""This model confuses one complaint with another, but less so when it is asked what the text says."""
 MIN_SHORTLIST, MAX_SHORTLIST = 4, 16
 SHORTLIST_GAP = 0.25
 """Of more than MAX_SHORTLIST options, the NLI model reads those whose cosine is this close to the best."""
@@ -26,11 +26,11 @@ _FIRST_PERSON = re.compile(r"\b(?:I|i|[Mm]y|me|[Ww]e|[Oo]ur)\b")
 @dataclass(frozen=True, slots=True)
 class Scores:
     log_odds: dict[str, float]
-    """Of entailment, for each hypothesis that was tested."""
+    """The log-odds of entailment, for each hypothesis that was tested."""
     second_opinions: dict[str, float] = field(default_factory=dict)
-    """The same from the evidence model, for those in doubt."""
+    """The evidence model's log-odds, for the hypotheses that were in doubt."""
     confirmations: dict[str, float] = field(default_factory=dict)
-    """The same for "The text says that…", where a credulous model leans to yes."""
+    """The log-odds of "The text says that…", where a model that needs confirmation leans to yes."""
     similarities: dict[str, float] = field(default_factory=dict)
     """The cosine between the premise and each option, by key."""
     unread: str | None = None
@@ -88,7 +88,7 @@ async def _score_condition(models: ModelRunner, premise: str, condition: Conditi
 
 
 def _attributed(premise: str, statement: Statement) -> str:
-    """A model does not know that the "I" of a ticket is "the customer" until it is told."""
+    """Name the writer in the premise: a model does not know that a ticket's "I" is "the customer"."""
     writer = statement.writer if len(premise) <= MAX_TEXT_BYTES else None
     if writer and _FIRST_PERSON.search(premise) and writer.split()[-1] not in premise.lower():
         return f'{writer.capitalize()} wrote: "{premise}"'
@@ -100,8 +100,8 @@ def _may_doubt(statement: Statement, roles: Roles) -> bool:
 
 
 def _must_confirm(condition: Condition, roles: Roles) -> bool:
-    credulous = roles.questions.manifest_sha256 == catalogue()[NEEDS_CONFIRMATION].manifest.sha256
-    return credulous and not (condition.claim_name or condition.rivals)
+    needs_it = roles.questions.manifest_sha256 == catalogue()[NEEDS_CONFIRMATION].manifest.sha256
+    return needs_it and not (condition.claim_name or condition.rivals)
 
 
 def _embedder(tested: Alternatives, roles: Roles) -> ModelRef | None:

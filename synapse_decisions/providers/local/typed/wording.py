@@ -1,4 +1,4 @@
-"""From a question and a state to a premise and a tested."""
+"""From a question and a state to a premise and the hypotheses to test on it."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ _MAIN_FIELDS = (
     "question", "instructions", "instruction", "task", "prompt", "condition", "description", "definition",
     "what", "meaning", "summary", "text", "label", "name",
 )  # fmt: skip
-MAX_REMEMBERED_BYTES = 64 * 1024
+MAX_CACHED_BYTES = 64 * 1024
 MAX_GROWTH = 16
 """How many times longer a question may become when its backticked names are written out."""
 
@@ -51,7 +51,8 @@ def prepare(state: Content, question: Typed, renderer: Renderer | None = None) -
             return checked
         mentions = mentions_in(question)
     part = focus(state, question.instructions, mentions, renderer, MAX_TEXT_BYTES + MAX_GROWTH * len(asked))
-    tested = (_remembered if len(asked) <= MAX_REMEMBERED_BYTES else _trial)(asked, part.names)
+    build = _cached_hypotheses_for if len(asked) <= MAX_CACHED_BYTES else _hypotheses_for
+    tested = build(asked, part.names)
     return WordedQuestion(part.premise, tested, part.notes + tested.notes)
 
 
@@ -64,7 +65,7 @@ def _claim_check(state: Content, question: Noul, renderer: Renderer) -> WordedQu
     return WordedQuestion(source, Condition(supporting=(Statement(claim),), claim_name=name), notes)
 
 
-def _trial(asked: bytes, names: tuple[tuple[str, str], ...]) -> HypothesisSet:
+def _hypotheses_for(asked: bytes, names: tuple[tuple[str, str], ...]) -> HypothesisSet:
     question, words = msgspec.json.decode(asked), dict(names)
     used = {re.split(r"[.\[]", name)[0] for name in words} | set(words)
     main, unread = _main_text(question.get("instructions"), used)
@@ -91,7 +92,7 @@ def _trial(asked: bytes, names: tuple[tuple[str, str], ...]) -> HypothesisSet:
     return tested
 
 
-_remembered = lru_cache(maxsize=512)(_trial)
+_cached_hypotheses_for = lru_cache(maxsize=512)(_hypotheses_for)
 
 
 def _main_text(content: Any, used: set[str]) -> tuple[str, list[str]]:

@@ -20,7 +20,7 @@ _POLICY = (
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    # With these the browser refuses to turn any string into markup, whatever a script asks.
+    # These two make the browser refuse to turn any string into markup, whatever a script asks.
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
 )

@@ -30,9 +30,9 @@ class Named(StrictRecord, frozen=True, kw_only=True):
 class PackRun(Named, frozen=True, kw_only=True):
     fixture: str | None = None
     model: str | None = None
-    """Without one, the fixture's recorded answers are replayed."""
+    """Without a model, the fixture's recorded answers are replayed."""
     input: str | None = None
-    """JSON, as it was typed."""
+    """The user's own input, as the JSON text that they typed."""
 
 
 @cache

@@ -54,7 +54,7 @@ def rows(store: "Store", body: Slice) -> dict[str, Any]:
 
 
 def _questions(run: "Run") -> list[dict[str, Any]]:
-    """Each with the rule that the run was stored under, its defaults filled in."""
+    """The run's questions, each with the rule that it was stored under and its defaults filled in."""
     described = []
     for name, question in run.questions.items():
         rule = run.policy.questions[name]

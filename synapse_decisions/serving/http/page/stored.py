@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 PAGE = 20
 ListOffset = Annotated[int, Meta(ge=0, le=10_000)]
-"""For the lists that the store can only read from their start."""
+"""The offset is bounded because the store can read these lists only from their start."""
 _LANE = ThreadLane("store")
 
 
