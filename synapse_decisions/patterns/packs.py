@@ -18,6 +18,7 @@ from synapse_decisions.rulesets.artifacts import (
     Attempts,
     Binding,
     Milliseconds,
+    Pointer,
     Projection,
     Reference,
     Route,
@@ -28,7 +29,6 @@ from synapse_decisions.rulesets.artifacts import (
 from synapse_decisions.rulesets.egress import origin_of
 from synapse_decisions.rulesets.invocation import Invocation
 from synapse_decisions.rulesets.pins import Pinned, beside, follow
-from synapse_decisions.rulesets.pointers import Pointer
 from synapse_decisions.rulesets.results import RulesetResult
 from synapse_decisions.rulesets.workflow import Workflow
 

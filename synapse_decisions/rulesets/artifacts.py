@@ -7,7 +7,6 @@ from msgspec import Meta, Struct, field
 
 from synapse_decisions.config.schema import Name, StrictRecord
 from synapse_decisions.judging.acceptance import Acceptance
-from synapse_decisions.rulesets.pointers import Pointer
 from synapse_decisions.rulesets.schemas import Schema
 
 Route: TypeAlias = Literal["allow", "review", "deny"]
@@ -21,6 +20,8 @@ Reference = Annotated[str, Meta(min_length=1, max_length=1000)]
 Value: TypeAlias = bool | int | str
 Conditions: TypeAlias = dict[Slug, Value | Annotated[tuple[Value, ...], Meta(min_length=1)]]
 """Each evaluation named must have been accepted, with that value or one of those."""
+Pointer = Annotated[str, Meta(pattern=r"^(/([^/~]|~[01])+)+\Z", max_length=500)]
+"""A JSON pointer into an invocation's input."""
 Attempts = Annotated[int, Meta(ge=1, le=64)]
 Milliseconds = Annotated[int, Meta(ge=1, le=600_000)]
 
@@ -183,3 +184,11 @@ class Pin(Struct, frozen=True):
     id: str
     version: str
     sha256: str
+
+
+def pointer_to(name: str) -> str:
+    return "/" + name.replace("~", "~0").replace("/", "~1")
+
+
+def within(pointer: str, outer: str) -> bool:
+    return pointer == outer or pointer.startswith(outer + "/")

@@ -7,8 +7,7 @@ from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import CascadeEntry, HostedEntry
 from synapse_decisions.core.errors import ConfigError
 from synapse_decisions.core.projection import lookup
-from synapse_decisions.rulesets.artifacts import Projection
-from synapse_decisions.rulesets.pointers import pointer_to, within
+from synapse_decisions.rulesets.artifacts import Projection, pointer_to, within
 from synapse_decisions.rulesets.workflow import Item
 
 

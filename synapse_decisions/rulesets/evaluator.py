@@ -15,11 +15,10 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.judging.acceptance import Acceptance
 from synapse_decisions.port.pool import PortPool
 from synapse_decisions.providers.base import CallFailed
-from synapse_decisions.rulesets.artifacts import Projection, Target
+from synapse_decisions.rulesets.artifacts import Projection, Target, pointer_to, within
 from synapse_decisions.rulesets.budget import Allowance
 from synapse_decisions.rulesets.egress import Denied, hosted_entry, origin_of, policy_for, visible_fields
 from synapse_decisions.rulesets.invocation import Invocation
-from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.results import (
     Action,
     Evaluated,

@@ -102,11 +102,8 @@ def load_request(path: str | os.PathLike[str]) -> Invocation:
     """A request file in JSON or YAML. Every path in it is relative to the file."""
     path = Path(path)
     names = ("invocation", "subject", "scope")
-    file = convert(
-        load_document(path, is_text=lambda keys: any(keys[:1] == (n,) for n in names)),
-        _RequestFile,
-        str(path),
-    )
+    document = load_document(path, is_text=lambda keys: bool(keys) and keys[0] in names)
+    file = convert(document, _RequestFile, str(path))
     receipts = file.receipts
     if receipts:
         if file.invocation is None:

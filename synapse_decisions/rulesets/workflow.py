@@ -19,9 +19,10 @@ from synapse_decisions.rulesets.artifacts import (
     Evaluation,
     Ruleset,
     Value,
+    pointer_to,
+    within,
 )
 from synapse_decisions.rulesets.pins import Pinned, follow, locate
-from synapse_decisions.rulesets.pointers import pointer_to, within
 from synapse_decisions.rulesets.schemas import Schema, check_schema, referred, violation
 
 

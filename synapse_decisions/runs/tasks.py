@@ -107,13 +107,10 @@ def _encoded(value: object) -> bytes:
 
 def _follow_up(task: Task, earlier: StoredRow, questions: list[str]) -> None:
     if task.request is None or not questions:
-        task.row, task.request = (
-            structs.replace(earlier, carried=True, settled=True, text=task.row.text),
-            None,
-        )
+        task.row = structs.replace(earlier, carried=True, settled=True, text=task.row.text)
+        task.request = None
     else:
-        asked = {name: task.request.questions[name] for name in questions}
-        task.request, task.earlier = structs.replace(task.request, questions=asked), earlier.decision
+        task.request, task.earlier = task.request.asking(questions), earlier.decision
 
 
 def _doubtful_questions(row: Row, only: Collection[Selector]) -> list[str]:

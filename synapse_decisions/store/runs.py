@@ -41,14 +41,11 @@ class RunTables:
     def take_over(self, run_id: str, setup: object) -> "Attempt":
         """Begin another attempt. One that is still running fails at its next write."""
         update = runs.update().where(runs.c.id == run_id).returning(*runs.c)
+        update = update.values(
+            attempt=runs.c.attempt + 1, state="unfinished", setup=to_json(setup), summary=None
+        )
         with self._database.write() as connection:
-            values = {
-                "attempt": runs.c.attempt + 1,
-                "state": "unfinished",
-                "setup": to_json(setup),
-                "summary": None,
-            }
-            if (row := connection.execute(update.values(values)).first()) is None:
+            if (row := connection.execute(update).first()) is None:
                 raise StoreError(f"The run {run_id} was deleted. Start a new one.")
         return Attempt(self._database, StoredRun(*row))
 
@@ -84,15 +81,7 @@ class RunTables:
         """The rows in input order, after `skip` matches. They are read in pages, with no lock between."""
         row = run_rows.c
         logged = sa.select(decisions.c.decision).where(decisions.c.id == row.decision).scalar_subquery()
-        columns = (
-            row.position,
-            row.line,
-            row.record_id,
-            row.fingerprint,
-            row.status,
-            row.settled,
-            row.carried,
-        )
+        columns = row["position", "line", "record_id", "fingerprint", "status", "settled", "carried"]
         query = sa.select(*columns, logged, row.error, row.kept).where(row.run == run_id)
         query = query.where(row.status.in_(statuses)) if statuses else query
         size = FIRST_PAGE_ROWS

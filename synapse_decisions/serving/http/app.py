@@ -15,17 +15,30 @@ from starlette.responses import Response
 from synapse_decisions.core.errors import SynapseError
 from synapse_decisions.serving.http import jev, native, status
 from synapse_decisions.serving.http.access import Right
-from synapse_decisions.serving.http.page import routes as page
+from synapse_decisions.serving.http.page import files, patterns, reviews, runs
 from synapse_decisions.serving.http.replies import Refusal, error_reply, json_reply
 from synapse_decisions.serving.http.routes import HttpRoute, openapi
 from synapse_decisions.serving.http.service import Service
 from synapse_decisions.serving.wording import logged_failure
 
 CLIENT_LEFT = 499
+# The routes under /page/ serve the page alone, so the OpenAPI document leaves them out.
+_PAGE_ROUTES = [
+    HttpRoute("GET", "/", files.asset, Right.NONE),
+    HttpRoute("GET", "/docs", files.asset, Right.NONE),
+    HttpRoute("GET", "/static/{name:path}", files.asset, Right.NONE),
+    HttpRoute("POST", "/page/patterns", patterns.catalogue, Right.DECIDE, patterns.Everything),
+    HttpRoute("POST", "/page/patterns/show", patterns.show, Right.DECIDE, patterns.Named),
+    HttpRoute("POST", "/page/patterns/run", patterns.run, Right.DECIDE, patterns.PackRun),
+    HttpRoute("POST", "/page/runs", runs.latest, Right.OWN, runs.RunQuery),
+    HttpRoute("POST", "/page/runs/rows", runs.rows, Right.OWN, runs.Slice),
+    HttpRoute("POST", "/page/reviews", reviews.find, Right.OWN, reviews.ReviewQuery),
+    HttpRoute("POST", "/page/reviews/resolve", reviews.resolve, Right.OWN, reviews.RulingBody),
+]
 
 
 def build_app(service: Service) -> Starlette:
-    routes = [*jev.ROUTES, *native.ROUTES, *status.ROUTES, *page.ROUTES]
+    routes = [*jev.ROUTES, *native.ROUTES, *status.ROUTES, *_PAGE_ROUTES]
     document = cache(lambda: openapi(routes))
 
     async def describe(service: Service, http: Request, body: None) -> dict[str, Any]:

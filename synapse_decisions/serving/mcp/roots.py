@@ -83,17 +83,14 @@ class Roots:
 
     @cached_property
     def _private(self) -> set[Path]:
+        from synapse_decisions.store.api import default_location, sqlite_file
+
         home, config = self._environment.home, self._environment.config_path
         places = [home, home / "store", home / "store" / "key", *filter(None, [config])]
-        places += [Path(f"{store}{suffix}") for store in _stores(home) for suffix in _BESIDE_A_STORE]
+        for store in filter(None, [default_location(home), sqlite_file(home)]):
+            names = (str(store), os.path.realpath(store))
+            places += [Path(name + suffix) for name in names for suffix in _BESIDE_A_STORE]
         return {Path(os.path.realpath(place)) for place in places}
-
-
-def _stores(home: Path) -> list[str]:
-    from synapse_decisions.store.api import default_location, sqlite_file
-
-    stores = filter(None, [default_location(home), sqlite_file(home)])
-    return [name for store in stores for name in (str(store), os.path.realpath(store))]
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
