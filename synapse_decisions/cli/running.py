@@ -38,11 +38,14 @@ def open_layer(
 @contextmanager
 def watching(runner: "Runner", *, bar: bool = True) -> Iterator[Callable[["Progress"], None] | None]:
     """Name the run before it starts, since a killed one prints nothing more; then show its progress."""
-    click.echo(f"Run {runner.id}", err=True)
+    click.echo(
+        f"Run {runner.id}" + ("" if runner.is_kept else " (in memory: it cannot be resumed)"), err=True
+    )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with progress_bar() if bar else nullcontext() as shown:
             yield shown.show_run if shown else None
     except BaseException:
-        click.echo(f"The run stopped. To finish it, add: --resume {runner.id}", err=True)
+        if runner.is_kept:
+            click.echo(f"The run stopped. To finish it, add: --resume {runner.id}", err=True)
         raise

@@ -132,6 +132,8 @@ class Usage(Struct, frozen=True):
     """None when a hosted call's price is unknown."""
     cost_source: Literal["reported", "estimated"] | None = None
     latency_ms: float = 0
+    known_usd: float | UnsetType = UNSET
+    """In an estimate of unknown cost: the cost of the input alone, where that has a price."""
 
     def __add__(self, other: "Usage") -> "Usage":
         sources = (self.cost_source, other.cost_source)

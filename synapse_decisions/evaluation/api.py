@@ -13,10 +13,11 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.evaluation.labelled import Labelled, load_labelled
 from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report, build_report
 from synapse_decisions.evaluation.running import Decided, TimingEngine, leak_notes
-from synapse_decisions.evaluation.saved import load_run, save_run
+from synapse_decisions.evaluation.saved import load_run
 from synapse_decisions.inputs.records import Records
 from synapse_decisions.judging.fit import Fit
 from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.runs.export import write_export
 from synapse_decisions.runs.layer import RunLayer
 from synapse_decisions.runs.setup import RunOptions
 
@@ -55,16 +56,17 @@ def evaluate(
             if not ports:
                 raise InputError("A calibration needs a provider. Saved decisions are scored as they are.")
             ports[0] = ports[0].using(calibration=calibration)
+        requests = [(options or RunOptions()).scoped(row.request) for row in labelled.rows]
         for port in ports:  # Plan every row first, so that a refusal costs no model time.
-            for plans in port.plan_each(row.request for row in labelled.rows):
+            for plans in port.plan_each(requests):
                 if isinstance(plans, InputError):
                     raise plans
         names = _distinct([*(port.alias for port in ports), *(run.name for run in saved)])
-        paths = {} if save is None else _new_files(Path(save), names[: len(ports)])
-        requests = [row.request for row in labelled.rows]
+        paths = {} if save is None else _new_files(Path(save), names[: len(ports)], layer)
         if ports:
             layer = layer or stack.enter_context(RunLayer(options, origin="eval"))
-        prepared = layer.prepare(*((port, requests) for port in ports)) if layer else []
+        places = [(row.index, row.line, row.id) for row in labelled.rows]
+        prepared = layer.prepare(*((port, requests) for port in ports), places=places) if layer else []
         for name, port, provider, run in zip(names, ports, given, prepared, strict=False):
             assert layer
             rows = layer.execute(run, engine := TimingEngine())
@@ -73,7 +75,7 @@ def evaluate(
             if not isinstance(provider, DecisionPort):
                 port.close()  # Free its memory before the next model loads.
             if paths:
-                save_run(paths[name], labelled, rows)
+                write_export(paths[name], rows, {})
     runs = [structs.replace(run, name=name) for run, name in zip(runs + saved, names, strict=True)]
     baselines = []
     if BASELINE not in names:
@@ -90,9 +92,9 @@ def _distinct(names: Sequence[str]) -> list[str]:
     return taken[1:]
 
 
-def _new_files(folder: Path, names: Sequence[str]) -> dict[str, Path]:
+def _new_files(folder: Path, names: Sequence[str], layer: RunLayer | None) -> dict[str, Path]:
     paths = {name: folder / f"{quote(name, safe='')}.jsonl" for name in names}
-    if existing := next(filter(Path.exists, paths.values()), None):
+    if not (layer and layer.is_resuming) and (existing := next(filter(Path.exists, paths.values()), None)):
         raise InputError(f"{existing} already exists. Delete it, or save the decisions in another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     return paths

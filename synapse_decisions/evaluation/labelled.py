@@ -45,6 +45,7 @@ class Fields(Struct, frozen=True, kw_only=True):
 class LabelledRow(Struct, frozen=True, kw_only=True):
     index: int
     """Its place among the file's records, as in a `map` export."""
+    line: int = 0
     id: str | None = None
     family: str
     language: str | None = None
@@ -208,6 +209,7 @@ class _RowReader:
         request = self._request(values)
         return LabelledRow(
             index=record.index,
+            line=record.line,
             id=_text(select(values, fields.id) if fields.id else values.get("id")),
             family=_text(select(values, fields.family) if fields.family else values.get("family"))
             or digest(project(values, self._state)),

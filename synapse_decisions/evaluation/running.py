@@ -24,7 +24,7 @@ WARM_ROWS = 20
 class Timing(Struct, frozen=True):
     """Wall-clock times. A figure is None when no row was left to measure it."""
 
-    cold_ms: float
+    cold_ms: float | None
     """The first row, with whatever starting, verifying and loading the port still had to do."""
     warm_rows: int
     warm_median_ms: float | None
@@ -71,11 +71,11 @@ class TimingEngine(SerialEngine):
         # A row that was refused or cached took no model time, and would flatter the latency.
         warm = [ms for ms, decision in self._singles[1:] if decision.judged and decision.usage.calls]
         middle = median(warm) if warm else None
-        return (
-            Timing(self._singles[0][0], len(warm), middle, max(warm, default=None), self._rate)
-            if self._singles
-            else None
-        )
+        if not self._singles:
+            return None
+        cold_ms, first = self._singles[0]
+        was_cached = any(answer.cached for answer in first.answers.values())
+        return Timing(None if was_cached else cold_ms, len(warm), middle, max(warm, default=None), self._rate)
 
 
 def leak_notes(port: DecisionPort, rows: Sequence[LabelledRow]) -> tuple[str, ...]:

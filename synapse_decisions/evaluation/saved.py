@@ -1,7 +1,7 @@
 """Decisions on disk, in the shape of a `map` export: one a line, with `index` and `record_id`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import structs
@@ -12,13 +12,7 @@ from synapse_decisions.evaluation.labelled import Labelled, LabelledRow
 from synapse_decisions.evaluation.labels import cell_text
 from synapse_decisions.evaluation.running import Decided
 from synapse_decisions.inputs.records import read_strictly
-from synapse_decisions.runs.export import write_export
 from synapse_decisions.runs.rows import Row
-
-
-def save_run(path: Path, labelled: Labelled, rows: Sequence[Row]) -> None:
-    named = zip(labelled.rows, rows, strict=True)
-    write_export(path, (structs.replace(row, index=own.index, record_id=own.id) for own, row in named), {})
 
 
 def load_run(path: str | os.PathLike[str], labelled: Labelled) -> Decided:

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import structs
 
 from synapse_decisions.core.errors import InputError, StoreError
+from synapse_decisions.core.ledger import Spend
 from synapse_decisions.core.policy import VERDICTS, Policy
 from synapse_decisions.core.values import to_json
 from synapse_decisions.judging.verdicts import Judge
@@ -45,6 +46,10 @@ class Run:
     def under(self, policy: Policy | None) -> "Run":
         """The same answers, with verdicts from this policy wherever it states something."""
         return Run(self._store, self._stored, policy)
+
+    @property
+    def spent(self) -> Spend:
+        return msgspec.json.decode(self._stored.spent, type=Spend)
 
     def count(self) -> int:
         return self._store.run_tables.count(self.id)

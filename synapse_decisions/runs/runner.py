@@ -56,8 +56,12 @@ def ledger_for(options: RunOptions, attempt: Attempt | None = None) -> Ledger:
     """A run's ledger. It saves each reservation before the call starts, so that a kill cannot lose count."""
 
     def free_if_unknown(usage: Usage) -> Usage:
-        # The default dollar ceiling admits a call of unknown cost. The ceiling on calls still holds.
-        return structs.replace(usage, cost_usd=usage.cost_usd or 0) if options.max_usd is None else usage
+        # The default dollar ceiling admits a call of unknown cost, and counts the part that is known.
+        return (
+            structs.replace(usage, cost_usd=usage.cost_usd or usage.known_usd or 0)
+            if options.max_usd is None
+            else usage
+        )
 
     max_calls, max_usd = options.ceilings
     ledger = Ledger(
@@ -103,6 +107,8 @@ class Runner:
     def __init__(self, prepared: Prepared, attempt: Attempt, engine: Engine | None) -> None:
         port, store, options = prepared.port, prepared.store, prepared.setup.options
         self.id = attempt.run.id
+        self.is_kept = not store.database.sqlite or store.database.path is not None
+        """False in a store in memory, where it cannot be resumed."""
         self._port, self._store, self._attempt, self._engine = port, store, attempt, engine
         self._options, self._source, self._tasks = options, prepared.source, prepared.tasks
         self._log_context = log_context(options)

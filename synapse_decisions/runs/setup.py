@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.policy import Rule
+from synapse_decisions.core.request import Request
 
 Selector: TypeAlias = Literal["abstained", "error", "skipped", "review", "fail"]
 SELECTORS: tuple[Selector, ...] = get_args(Selector)
@@ -53,6 +54,15 @@ class RunOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
             DEFAULT_MAX_CALLS if self.max_calls is None else self.max_calls,
             DEFAULT_MAX_USD if self.max_usd is None else self.max_usd,
         )
+
+    def scoped(self, request: Request) -> Request:
+        """The request, with these options' scopes wherever they state one."""
+        scopes = {
+            name: value for name in ("scope", "claim_scope") if (value := getattr(self, name)) is not None
+        }
+        if any(getattr(request, name) not in (None, value) for name, value in scopes.items()):
+            raise InputError("A request has another scope than its run. Give the scope in one place.")
+        return structs.replace(request, **scopes) if scopes else request
 
     def over(self, base: Self) -> Self:
         return structs.replace(base, **{k: v for k, v in structs.asdict(self).items() if v is not None})

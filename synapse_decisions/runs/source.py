@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 from msgspec import structs
 
@@ -19,6 +19,8 @@ from synapse_decisions.runs.setup import RunOptions
 
 USUAL_STATE_FIELDS = ("state", "text")
 MOST_NAME_WORDS = 2
+Place: TypeAlias = tuple[int, int, object]
+"""A request's index and line in the caller's own file, and its record's id."""
 
 
 class Input:
@@ -58,17 +60,23 @@ class Input:
 class RequestInput(Input):
     """Requests that the caller composed. They must all ask questions of the same ids and answers."""
 
-    def __init__(self, requests: Iterable[Request]) -> None:
+    def __init__(self, requests: Iterable[Request], places: Sequence[Place] = ()) -> None:
         self.path = self.sha256 = None
         self.lines = len(requests) if isinstance(requests, Sized) else None
-        self._first, *_ = head = list(islice(rest := iter(requests), 1))
+        if places:
+            self.lines = places[-1][1]
+        rows = zip(places or ((n, n + 1, None) for n in count()), requests, strict=False)
+        _, self._first = head = next(rows)
         # A claim may be source text, so the stored job names it as `map` names a field.
         asked = {
             name: structs.replace(question, claim="claim") if isinstance(question, Relation) else question
             for name, question in self._first.checked().questions.items()
         }
         self.job = Job(questions=asked, project=["request"], long=self._first.long)
-        self.records = (Record(n, n + 1, {"request": one}) for n, one in enumerate(chain(head, rest)))
+        self.records = (
+            Record(index, line, {"request": one, "id": name})
+            for (index, line, name), one in chain([head], rows)
+        )
 
     def composer(self, options: RunOptions) -> Composer:
         return _RequestComposer(self.job, options, self._first)
@@ -77,7 +85,7 @@ class RequestInput(Input):
 class _RequestComposer(Composer):
     def __init__(self, job: Job, options: RunOptions, first: Request) -> None:
         super().__init__(job, options.scope, options.claim_scope)
-        self._first, self._keys = first, _answer_keys(first)
+        self._options, self._first, self._keys = options, first, _answer_keys(first)
 
     def text(self, values: Mapping[str, Any]) -> dict[str, Any]:
         request = values["request"]
@@ -88,12 +96,7 @@ class _RequestComposer(Composer):
         return {"input_sha256": request.input_sha256()}
 
     def request(self, values: Mapping[str, Any]) -> Request:
-        request: Request = values["request"]
-        if request.scope is None and self._scope is not None:
-            return structs.replace(
-                request, scope=self._scope, claim_scope=request.claim_scope or self._claim_scope
-            )
-        return request
+        return self._options.scoped(values["request"])
 
     def probe(self) -> Request:
         return structs.replace(self.request({"request": self._first}), state="any state", fields=None)
@@ -106,12 +109,13 @@ def _answer_keys(request: Request) -> dict[str, tuple[str, ...]]:
 def open_input(source: Records | Input | None, job: Job | None) -> Input:
     if isinstance(source, Input):
         return source
-    if isinstance(source, Iterable) and not isinstance(source, str):
+    if isinstance(source, Iterable) and not isinstance(source, Sized):
         head = list(islice(rest := iter(source), 1))
-        rows: Iterable[Any] = chain(head, rest) if rest is source else source
-        source = rows
-        if head and isinstance(head[0], Request):
-            return RequestInput(rows)
+        source = chain(head, rest)  # It may be readable only once.
+    else:
+        head = list(source[:1]) if isinstance(source, Sequence) else []
+    if head and isinstance(head[0], Request):
+        return RequestInput(cast(Iterable[Request], source))
     if source is None or job is None:
         raise InputError("Give the records to judge, and what to ask about them.")
     return Input(source, job)

@@ -17,6 +17,7 @@ from synapse_decisions.store.run_records import State, Status, StoredRun
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 MOST_PROBLEMS = 5
+TOO_LONG = "The text is too long to be read whole. Nothing was cut."
 
 
 class Problem(Struct, frozen=True):
@@ -77,11 +78,7 @@ class Tally:
             failed = next(answer for answer in row.answers.values() if not answer.judged)
             # Such a detail names the row's own size, so rows would never be grouped under it.
             too_long = failed.reason == "input_too_long"
-            detail = (
-                "The text is too long. Nothing was cut: run it again, reading long texts in passages."
-                if too_long
-                else failed.detail or str(failed.reason)
-            )
+            detail = TOO_LONG if too_long else failed.detail or str(failed.reason)
             if detail in self.lines or len(self.lines) < 1000:
                 self.lines.setdefault(detail, row.line)
                 self.problems[detail] += 1

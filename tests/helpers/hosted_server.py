@@ -120,6 +120,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         content = self.rfile.read(int(self.headers["Content-Length"]))
+        if len(content) < int(self.headers["Content-Length"]):
+            return  # The client was killed while it was sending.
         request = Received(self.path, dict(self.headers), content, self.client_address[1])
         response = self.server.reply_to(request)
         body = json.dumps(response.body).encode() if isinstance(response.body, dict) else response.body

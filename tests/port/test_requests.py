@@ -6,7 +6,19 @@ from contextlib import nullcontext
 import pytest
 from hosted_server import SCOPE, valid_reply
 
-from synapse_decisions import ConfigError, DecisionPort, InputError, Ledger, Noul, Request, Runs, Store
+from synapse_decisions import (
+    ConfigError,
+    ConsentError,
+    DecisionPort,
+    InputError,
+    Job,
+    Ledger,
+    Noul,
+    Request,
+    RunOptions,
+    Runs,
+    Store,
+)
 from synapse_decisions.judging import judge
 from synapse_decisions.judging.fit import Fit, QuestionFit, model_key, question_key
 
@@ -88,3 +100,29 @@ def test_a_fit_is_tied_to_the_guards_and_to_the_choice_of_passages(tiny, monkeyp
         monkeypatch.setattr(judge, version, getattr(judge, version) + 1)
         with pytest.raises(ConfigError, match="run `calibrate` again") if lapses else nullcontext():
             port.decide(request)
+
+
+def test_no_record_of_an_iterable_that_can_be_read_once_is_lost():
+    class Cursor:
+        rows = iter([{"id": n, "s": "a b", "c": "a"} for n in range(3)])
+
+        def __iter__(self):
+            yield from self.rows
+
+    with DecisionPort.open("rules") as port, Runs(Store.in_memory()) as runs:
+        run = runs.map(port, Cursor(), Job(source_field="s", claim_field="c"))
+        assert [row.record_id for row in run.rows()] == [0, 1, 2]
+
+
+def test_a_runs_claim_scope_holds_for_a_request_that_has_a_scope(hosted, open_hosted):
+    requests = [Request.classify("Public.", "Secret.", scope=SCOPE)]
+    with Runs(Store.in_memory()) as runs, pytest.raises(ConsentError):
+        runs.map(open_hosted(), requests, options=RunOptions(claim_scope="private"))
+    assert not hosted.requests
+
+
+def test_the_default_ceiling_counts_the_input_of_a_model_with_no_output_price(hosted, open_hosted):
+    requests = [Request.classify(f"Box {n}.", "A box.", scope=SCOPE) for n in range(30)]
+    with Runs(Store.in_memory()) as runs:
+        runs.map(open_hosted("llm", input_usd_per_million=2000), requests)
+    assert 1 < len(hosted.requests) < 10

@@ -76,3 +76,20 @@ def test_a_run_of_other_rows_is_not_resumed(command, cli, tmp_path):
     file = tmp_path / "rows.jsonl"
     file.write_text(file.read_text().replace("colour", "lid"))
     assert "had other rows" in cli(*command, "--resume", run, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["eval"], indirect=True)
+def test_a_resume_counts_what_every_run_of_the_command_spent(command, hosted, configure, cli, tmp_path):
+    configure({"jev": hosted.entry(), "big": hosted.entry(model="jev-1.14.0")}, network_backends=True)
+    command += ["--provider", "big", "--max-calls", ROWS + 5, "--save-decisions", tmp_path / "saved"]
+    second = re.findall(r"Run (\w+)", cli(*command, status=3).stderr)[1]
+    cli(*command, "--resume", second, status=3)
+    assert len(hosted.requests) == ROWS + 5
+
+
+@pytest.mark.parametrize("command", ["eval", "verify"], indirect=True)
+def test_a_runs_rows_keep_the_ids_and_lines_of_the_file(command, cli, tmp_path):
+    row = {"source": "A box.", "claim": "A box.", "label": "supports"}
+    (tmp_path / "rows.jsonl").write_text("\n\n".join(json.dumps(row | {"id": name}) for name in "ab"))
+    rows = map(json.loads, cli("results", run_of(cli(*command).stderr), "--json").stdout.splitlines())
+    assert [(row["record_id"], row["line"]) for row in rows] == [("a", 1), ("b", 3)]

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from msgspec import structs
 
 from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
@@ -32,6 +31,7 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
 
 if TYPE_CHECKING:
+    from synapse_decisions.inputs.documents.claims import Claim
     from synapse_decisions.runs.rows import Row
 
 
@@ -102,7 +102,7 @@ def command(
             bar.clear()
             one = claims[row.index]
             if deciding.as_json:
-                echo_json(structs.replace(row, record_id=one.id, line=one.line).flat() | {"claim": one.text})
+                echo_json(row.flat() | {"claim": one.text})
             else:
                 echo_decision(row.decision, title=f"Line {one.line}: {one.text}", texts=texts)
 
@@ -112,7 +112,7 @@ def command(
             echo_plans(plans, as_json=deciding.as_json)
             return 0
         if claims_file:
-            decisions = _run(port, requests, echo_row, recording, no_cache, running)
+            decisions = _run(port, requests, claims, echo_row, recording, no_cache, running)
         else:
             with recording.open("verify") as record:
                 decisions = [decision := port.decide(requests[0])]
@@ -128,6 +128,7 @@ def command(
 def _run(
     port: DecisionPort,
     requests: list[Request],
+    claims: list["Claim"],
     on_row: Callable[["Row"], None],
     recording: RecordOptions,
     no_cache: bool,
@@ -139,5 +140,6 @@ def _run(
     store = Store.open() if recording.is_on else Store.in_memory() if no_cache else None
     options: dict[str, Any] = running | recording.context | {"origin": "verify", "no_cache": no_cache}
     with open_layer(store=store, bar=False, **options) as layer:
-        [run] = layer.prepare((port, requests))
+        places = [(index, one.line, one.id) for index, one in enumerate(claims)]
+        [run] = layer.prepare((port, requests), places=places)
         return [row.decision for row in layer.execute(run, SerialEngine(), on_row)]

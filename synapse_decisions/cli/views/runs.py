@@ -29,11 +29,12 @@ def echo_summary(summary: Summary) -> None:
     click.secho(one_line(f"{heading}, from {', '.join(summary.fields)}"), bold=True)
     click.echo("  ".join(f"{styled(verdict)} {count:,}" for verdict, count in summary.verdicts.items()))
     click.echo(" · ".join(f"{count:,} {status}" for status, count in summary.statuses.items() if count))
+    from synapse_decisions.runs.summary import TOO_LONG
+
     for problem in summary.problems:
+        detail = problem.detail + " Try --long." * (problem.detail == TOO_LONG)
         click.echo(
-            one_line(
-                f"Not judged: {problem.rows:,} row(s), first on line {problem.first_line}. {problem.detail}"
-            )
+            one_line(f"Not judged: {problem.rows:,} row(s), first on line {problem.first_line}. {detail}")
         )
     carried = [f"{summary.carried:,} rows taken over"] * bool(summary.carried)
     spent = [f"{summary.calls:,} calls", f"{summary.cache_hits:,} cache hits", _dollars(summary.cost_usd)]

@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 import msgspec
+from msgspec import structs
 
 from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.answers import Reading, Usage
@@ -48,7 +49,9 @@ class Exchange:
 
     @property
     def estimate(self) -> Usage:
-        return self._usage(Billed())
+        usage = self._usage(Billed())
+        known = self._usage(Billed(output_tokens=0)).cost_usd if usage.cost_usd is None else None
+        return usage if known is None else structs.replace(usage, known_usd=known)
 
     def read(self, content: bytes) -> Reply:
         """A reading for each question. A reply that is rejected was still billed, so its usage counts."""

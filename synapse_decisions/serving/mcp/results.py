@@ -70,7 +70,7 @@ def tallies(run: Run) -> Summary:
     summary = run.summary()
     return structs.replace(
         summary,
-        problems=tuple(structs.replace(one, detail=cut(one.detail)) for one in summary.problems),
+        problems=tuple(structs.replace(one, detail=_stored(one.detail)) for one in summary.problems),
         answers={
             name: dict(islice(counts.items(), MOST_TALLIED)) for name, counts in summary.answers.items()
         },
@@ -154,7 +154,7 @@ def _brief(row: Row) -> BriefRow:
         verdict=row.verdict,
         status=row.status,
         answers={name: _brief_answer(answer, row.verdicts[name]) for name, answer in row.answers.items()},
-        error=row.error and cut(row.error),
+        error=row.error and _stored(row.error),
     )
 
 
@@ -162,3 +162,8 @@ def _brief_answer(answer: Answer, verdict: Verdict) -> BriefAnswer:
     likeliest = nlargest(MOST_PROBABILITIES, (answer.probabilities or {}).items(), key=lambda pair: pair[1])
     probabilities = {key: round(probability, 4) for key, probability in likeliest} or None
     return BriefAnswer(value=answer.value, verdict=verdict, reason=answer.reason, probabilities=probabilities)
+
+
+def _stored(error: str) -> str:
+    """A stored error is plain text, and the field names that end one may be a row's own words."""
+    return cut(error.partition(" The fields are:")[0])

@@ -289,3 +289,8 @@ def test_a_killed_run_resumes_and_its_last_call_stays_spent(hosted, owner, refus
     status = owner.collect()
 
     assert (status.collected, status.spent.calls, len(hosted.requests)) == (6, 7, 7)
+
+
+def test_a_study_is_held_to_its_approval_and_not_to_a_runs_default_ceiling(hosted, owner):
+    hosted.respond = lambda request: valid_reply(request) | {"usage": {"input_tokens": 1, "cost": 2}}
+    assert owner.prepare().collect(max_usd=100).collected == 6
