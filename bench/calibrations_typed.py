@@ -1,6 +1,6 @@
 """Fit a model's default calibrations for nouls, choices and scores, on training families.
 
-python bench/calibrations_typed.py --data DIR --write MODEL
+python bench/calibrations_typed.py --data DIR --write ALIAS
 """
 
 import argparse
@@ -8,19 +8,30 @@ import json
 from pathlib import Path
 from statistics import fmean
 
-from calibrations import fit_curves, observe, ship, weight_of
+from calibrations import ship
+from common import cache_dir
 from msgspec import structs
+from quality import Readings
+from sklearn.linear_model import LogisticRegression
 
-from synapse_decisions import Noul, Request, Score
+from synapse_decisions import DecisionPort, Noul, Request, Score
+from synapse_decisions.config.schema import BUILTIN_ALIASES
+from synapse_decisions.core.answers import Reading
+from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.question_format import parse_question
 from synapse_decisions.evaluation.labelled import LabelledRow, load_labelled
 from synapse_decisions.inputs.questions import load_document
+from synapse_decisions.judging.calibration import Curve, DefaultCalibration
+from synapse_decisions.judging.features import features_of
+from synapse_decisions.judging.shipped import shipped_calibrations
 
 EVERYDAY = Path(__file__).parents[1] / "fixtures/everyday"
 SETS = {
     "noul": ("boolq", "sms_spam", "prompt_injection"),
     "choice": ("ag_news", "emotion", "banking77", "clinc150"),
 }
+ROWS, EVERYDAY_ROWS = 200, 800
+"""Each set weighs as much as this many rows. Our own alone stand for everyday text, so they weigh more."""
 TOLERANCE = 0.075
 """A model that overstates by less is left alone: a curve would cost right answers, and spare few wrong."""
 COARSER = (
@@ -64,10 +75,27 @@ def coarser(rows: list[LabelledRow], levels: list[str], level_of: dict[str, str]
     ]
 
 
+def observe(alias: str, rows: list[LabelledRow]) -> list[tuple[dict[str, float], float, bool]]:
+    """For each row that no doubt stops: its features, its top probability, and whether it is right."""
+    shipped_calibrations().clear()  # The port then reports the model's own probabilities.
+    with DecisionPort.open(alias) as port:
+        decisions = port.using(cache=Readings(cache_dir("quality"))).decide_many(row.request for row in rows)
+        answers = [answer for decision in decisions for answer in decision.answers.values()]
+    return [
+        (
+            features_of(row.question, "", Reading(probabilities=raw)),
+            max(raw.values()),
+            likeliest(raw) == row.gold,
+        )
+        for row, answer in zip(rows, answers, strict=True)
+        if (raw := answer.probabilities) and not answer.vetoed
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder of labelled sets")
-    parser.add_argument("--write", metavar="MODEL", required=True, help="a built-in alias's questions model")
+    parser.add_argument("--write", metavar="ALIAS", required=True, help="a built-in alias")
     parser.add_argument("--limit", type=int, default=70, help="the first N training rows of each public set")
     arguments = parser.parse_args()
 
@@ -84,10 +112,22 @@ def main() -> None:
     for kind, sets in kinds.items():
         sets["everyday"] = everyday(kind)
         observed = {name: observe(arguments.write, rows) for name, rows in sets.items()}
-        excess = [fmean(max(seen.raw.values()) - seen.right for seen in part) for part in observed.values()]
-        overconfidence = fmean(excess, [weight_of(name) for name in observed])
-        print(f"{kind}: overstates by {overconfidence:+.3f}, and by {excess[-1]:+.3f} on everyday rows")
-        ship(arguments.write, kind, fit_curves(observed) if overconfidence > TOLERANCE else None)
+        weights = [
+            (EVERYDAY_ROWS if name == "everyday" else ROWS) / len(part)
+            for name, part in observed.items()
+            for _ in part
+        ]
+        features, tops, right = zip(*(one for part in observed.values() for one in part), strict=True)
+        excess = fmean([top - is_right for top, is_right in zip(tops, right, strict=True)], weights)
+        print(f"{kind}: overstates by {excess:+.3f}")
+        model = LogisticRegression(C=3).fit([[*one.values()] for one in features], right, weights)
+        slopes = dict(zip(features[0], model.coef_[0].round(4).tolist(), strict=True))
+        curves = {"any": Curve(round(float(model.intercept_[0]), 4), slopes)}
+        ship(
+            BUILTIN_ALIASES[arguments.write].questions,
+            kind,
+            DefaultCalibration(curves) if excess > TOLERANCE else None,
+        )
 
 
 if __name__ == "__main__":

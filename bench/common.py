@@ -10,7 +10,7 @@ import platformdirs
 
 Pair = tuple[str, str]
 
-DEFAULT_MODEL = "deberta-v3-base-mnli-fever-anli"
+DEFAULT_MODEL = "deberta-v3-large-mnli-fever-anli-ling-wanli"
 
 
 def read_rows(data: Path, name: str) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.sources import Source
-from synapse_decisions.judging.combining import pooled
+from synapse_decisions.judging.windows import pooled
 from synapse_decisions.retrieval.index import Index
 from synapse_decisions.retrieval.passages import windows
 from synapse_decisions.retrieval.search import Corpus

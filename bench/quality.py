@@ -153,9 +153,9 @@ def peer_predictions(peer: Peer, labelled: Labelled, ours: Sequence[Decision]) -
         yield Prediction(family=row.family, gold=row.gold, label=label)
 
 
-def table_row(name: str, labelled: Labelled, cache: Readings, peer: Peer | None) -> list[str]:
+def table_row(name: str, labelled: Labelled, cache: Readings, peer: Peer | None, provider: str) -> list[str]:
     print(f"{name}: {len(labelled.rows)} rows", file=sys.stderr)
-    alias = "local-multilingual" if labelled.rows[0].language == "pt" else "local"
+    alias = "local-multilingual" if labelled.rows[0].language == "pt" else provider
     with DecisionPort.open(alias) as port:
         decisions = list(port.using(cache=cache).decide_many(row.request for row in labelled.rows))
     predictions = predictions_of(labelled, decisions)
@@ -176,6 +176,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, metavar="SET", help=" ".join(SETS))
     parser.add_argument("--limit", type=int, help="only the first N held-out rows of each set")
     parser.add_argument("--cache", type=Path, help="where both sides' model outputs are kept")
+    parser.add_argument("--provider", default="local", help="for the English sets")
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument("--estimate", action="store_true", help="print the peer's cost, and run no model")
     arguments = parser.parse_args()
@@ -203,7 +204,10 @@ def main() -> None:
     peer = None if arguments.no_peer else Peer(folder)
     if peer:
         header += ["Shared rows", "Accuracy on them", "bart-large-mnli"]
-    print_table(header, [table_row(name, rows, Readings(folder), peer) for name, rows in sets.items()])
+    print_table(
+        header,
+        [table_row(name, rows, Readings(folder), peer, arguments.provider) for name, rows in sets.items()],
+    )
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ def test_the_keys_in_users_fits_stay_as_they_are():
         "any", "local_nli", "local", model.repository, model.revision, model.sha256, "g", "p", RELATION_RUBRIC
     )
     questions = (Relation("a"), Noul("Late?", threshold=0.9), Score("Mood?", ["Calm", "Angry"]))
-    assert model_key(judged_step(step, questions[0]))[:16] == "1f6d4d444ac9bf5e"
+    assert model_key(judged_step(step, questions[0]))[:16] == "5a1e76fb22933e57"
     assert [question_key(question)[:8] for question in questions] == ["24e3243c", "9dbd09e5", "2bd696db"]
     assert row_key(Request.classify("a", "b")) == "119b2cccb78d8af0"
 

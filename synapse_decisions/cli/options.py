@@ -103,7 +103,7 @@ deciding_options = option_group(
     click.option(
         "--provider",
         metavar="ALIAS",
-        help="Who answers: local, local-multilingual, rules, or an alias in your provider file. "
+        help="Who answers: local, local-fast, local-multilingual, rules, or an alias in your provider file. "
         "Default: that file's, else local.",
     ),
     scope_option,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec import Meta, Struct
 
 from synapse_decisions.core.answers import Reason
-from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS
+from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS, MAX_LOCAL_CALL_MS
 from synapse_decisions.core.policy import Bands
 
 MAX_PATH = 4096
@@ -39,7 +39,7 @@ class PinnedModel(StrictRecord, frozen=True, kw_only=True):
 
 class LocalSettings(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     threshold: Fraction | None = None
-    timeout_ms: TimeoutMs = MAX_CALL_MS
+    timeout_ms: Annotated[int, Meta(ge=1, le=MAX_LOCAL_CALL_MS)] = MAX_LOCAL_CALL_MS
     max_calls: MaxCalls = MAX_CALLS
     max_pairs: Annotated[int, Meta(ge=1, le=4096)] = 1024
     backend: Literal["auto", "onnx", "torch"] = "auto"
@@ -138,12 +138,18 @@ KINDS: dict[str, type[Entry]] = {
     for kind in (LocalEntry, JevEntry, OpenRouterEntry, OpenAIEntry, LlmEntry, RulesEntry, CascadeEntry)
 }
 
+LOCAL_FAST = BuiltinEntry(
+    evidence="deberta-v3-base-mnli-fever-anli",
+    questions="deberta-v3-base-zeroshot-v2.0",
+    embedding="all-minilm-l6-v2",
+)
 BUILTIN_ALIASES: dict[str, Entry] = {
     "local": BuiltinEntry(
-        evidence="deberta-v3-base-mnli-fever-anli",
-        questions="deberta-v3-base-zeroshot-v2.0",
+        evidence="deberta-v3-large-mnli-fever-anli-ling-wanli",
+        questions="deberta-v3-large-zeroshot-v2.0",
         embedding="all-minilm-l6-v2",
     ),
+    "local-fast": LOCAL_FAST,
     "local-multilingual": BuiltinEntry(
         evidence="mdeberta-v3-base-mnli-xnli",
         questions="mdeberta-v3-base-mnli-xnli",

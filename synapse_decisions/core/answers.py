@@ -42,6 +42,8 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reason: Reason | None = None
     """Set when the provider already knows that this must not be accepted."""
     detail: str | None = None
+    probes: dict[str, float] | None = None
+    """For each relation, a catalogue model's linear probe of whether it is right to give that one."""
     unread: bool = False
     """The tokenizer could not read the text, so nothing may lift the abstention."""
     hypotheses: dict[str, str] | None = None

@@ -1,4 +1,4 @@
-"""A model's default calibration: the chance that its likeliest answer is right, on text it has not seen."""
+"""The judge that ships with a catalogue model: features in, probabilities out."""
 
 import math
 from collections.abc import Mapping
@@ -7,13 +7,12 @@ from operator import countOf
 from msgspec import Struct
 
 from synapse_decisions.core.probability import likeliest, log_of, softmax
-from synapse_decisions.core.questions import Question, Relation, Score
-from synapse_decisions.text.words import content_stems
+from synapse_decisions.core.questions import Question, Relation
 
 REST_TEMPERATURE = 3.0
-"""When the likeliest answer is wrong, the model's order among the other relations says little."""
-CLAIM_WORDS = (3, 14)
-"""Outside this range, a claim's length has no further effect."""
+"""When the model's answer is wrong, its order among the other relations says little."""
+LEAST_CHANCE = 0.25
+"""The model's own answer keeps this much, so that no answer is accepted which the model did not give."""
 
 
 class Curve(Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,7 +22,7 @@ class Curve(Struct, frozen=True, forbid_unknown_fields=True):
     weights: dict[str, float]
 
     def chance(self, features: Mapping[str, float]) -> float:
-        logit = self.bias + sum([weight * features[name] for name, weight in self.weights.items()])
+        logit = self.bias + sum([weight * features.get(name, 0) for name, weight in self.weights.items()])
         return (1 + math.tanh(logit / 2)) / 2
 
 
@@ -31,39 +30,26 @@ class DefaultCalibration(Struct, frozen=True, forbid_unknown_fields=True, omit_d
     """For one model and one type of question."""
 
     curves: dict[str, Curve]
-    """By `curve_name`."""
+    """By `curve_name`. Each gives the chance that the model's likeliest answer is right."""
     threshold: float | None = None
 
-    def apply(self, question: Question, raw: Mapping[str, float]) -> dict[str, float]:
-        """The likeliest answer stays the likeliest, and one that the model ruled out stays at zero."""
-        key = likeliest(raw)
-        temperature = REST_TEMPERATURE if isinstance(question, Relation) else 1
+    def apply(
+        self, question: Question, raw: Mapping[str, float], features: Mapping[str, float]
+    ) -> dict[str, float]:
+        """The other answers share the rest. One that the model ruled out stays at zero."""
+        key, is_relation = likeliest(raw), isinstance(question, Relation)
+        temperature = REST_TEMPERATURE if is_relation else 1
         others = {name: log_of(p) / temperature for name, p in raw.items() if name != key and p > 0}
         if not others or countOf(raw.values(), raw[key]) > 1:
             return dict(raw)
         shares = softmax(others)
-        floor = 1 - 1 / (1 + max(shares.values())) + 1e-3
-        top = max(floor, self.curves[curve_name(question, key)].chance(features(question, raw)))
+        # A doubted relation may give way to another, but not to one that no passage of a search showed.
+        stays_first = not is_relation or (key == "insufficient" and features.get("searched"))
+        floor = 1 - 1 / (1 + max(shares.values())) + 1e-3 if stays_first else LEAST_CHANCE
+        top = max(floor, self.curves[curve_name(question, key)].chance(features))
         return {name: top if name == key else (1 - top) * shares.get(name, 0.0) for name in raw}
 
 
 def curve_name(question: Question, key: str) -> str:
     """A model's three relations differ in how far they can be trusted. A user's options are all alike."""
     return key if isinstance(question, Relation) else "any"
-
-
-def features(question: Question, raw: Mapping[str, float]) -> dict[str, float]:
-    logs = sorted([log_of(p) for p in raw.values() if p > 0], reverse=True)
-    found = {
-        # Past a few nats, a wider margin says little more.
-        "margin": math.log(logs[0] - logs[1] + 0.3),
-        "rest_margin": logs[1] - logs[min(2, len(logs) - 1)],
-    }
-    if isinstance(question, Relation):
-        # Scripts with no spaces have a word for about every two characters.
-        unspaced = 0 if question.claim.isascii() else sum(char >= "\u2e80" for char in question.claim)
-        words = len(content_stems(question.claim)) + unspaced / 2
-        found["claim_length"] = math.log1p(min(max(words, CLAIM_WORDS[0]), CLAIM_WORDS[1]))
-    elif isinstance(question, Score):
-        found["levels"] = math.log(len(raw))
-    return found

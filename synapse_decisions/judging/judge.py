@@ -11,6 +11,7 @@ from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Question, Relation
 from synapse_decisions.core.values import Content, texts_in
 from synapse_decisions.judging.acceptance import Acceptance, accept
+from synapse_decisions.judging.features import features_of
 from synapse_decisions.judging.fit import QuestionFit, model_key
 from synapse_decisions.judging.guards import GUARDS_VERSION, objection
 from synapse_decisions.judging.shipped import shipped_calibrations
@@ -52,15 +53,23 @@ def check_fit(fit: QuestionFit, step: Step) -> None:
 
 
 def judge(
-    question: Question, state: Content, reading: Reading, criteria: Criteria, *, calibrated: bool = False
+    question: Question, state: Content, reading: Reading, criteria: Criteria, *, searched: str | None = None
 ) -> Answer:
-    """A reading that was combined from several passages may be `calibrated` already."""
+    """`searched` is all the text behind a reading that was combined from the passages of a search."""
     fit, vector = criteria.fit, criteria.vector
     default, _ = shipped_calibrations().get((criteria.step.manifest_sha256, question.type), (None, None))
-    calibration: Calibration = "default" if calibrated else "none"
+    calibration: Calibration = "none"
+    premise = (
+        ""
+        if not isinstance(question, Relation)
+        else state
+        if isinstance(state, str)
+        else "\n".join(texts_in(state))
+    )
     if (probabilities := reading.probabilities) is not None:
-        if default and not calibrated:
-            calibration, probabilities = "default", default.apply(question, probabilities)
+        if default:
+            features = features_of(question, searched or premise, reading, searched=searched is not None)
+            calibration, probabilities = "default", default.apply(question, probabilities, features)
         if fit:
             calibration = "fitted"
             if fit.blend:
@@ -74,14 +83,13 @@ def judge(
         reading = structs.replace(reading, notes=(*reading.notes, note))
     fitted, shipped = fit.threshold if fit else None, default.threshold if default else None
     acceptance = Acceptance.of(question, fitted, criteria.threshold, shipped)
-    return accept(question, _guarded(question, state, reading), acceptance, calibration=calibration)
+    return accept(question, _guarded(question, premise, reading), acceptance, calibration=calibration)
 
 
-def _guarded(question: Question, state: Content, reading: Reading) -> Reading:
+def _guarded(question: Question, source: str, reading: Reading) -> Reading:
     if not isinstance(question, Relation) or reading.reason:
         return reading
     key = likeliest(reading.probabilities) if reading.probabilities else reading.key
-    source = state if isinstance(state, str) else "\n".join(texts_in(state))
     if key and (why := objection(key, source, question.claim)):
         return structs.replace(reading, reason="low_confidence", detail=f"It leans to {key!r}, but {why}")
     return reading

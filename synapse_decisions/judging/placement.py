@@ -5,8 +5,9 @@ from collections import defaultdict
 from itertools import product
 from typing import TypeAlias
 
+from synapse_decisions.text.language import FUNCTION_WORDS
 from synapse_decisions.text.quantities import Quantity, find_quantities, in_digits, is_calendar_word
-from synapse_decisions.text.words import FUNCTION_WORDS, WORD, fold, stem
+from synapse_decisions.text.words import WORD, fold, stem
 
 Figure: TypeAlias = tuple[str, str, float]
 """A quantity's kind, measure and value."""
@@ -16,9 +17,9 @@ _END_OF_RANGE = re.compile(r"\b(from|to|until)\s")
 _LETTER = re.compile(r"(?<=\w )[A-HJ-Z]\b")  # As in "plan A".
 
 
-def misplaced_figure(source: str, claim: str, language: str, claim_language: str) -> bool:
+def misplaced_figure(source: str, claim: str, language: str) -> bool:
     """Whether two figures change places, or one comes with just the words that the source has for another."""
-    stated, claimed = _contexts(source, language), _contexts(claim, claim_language)
+    stated, claimed = _contexts(source, language), _contexts(claim, language)
     known = set().union(*stated.values())
 
     def strays(figure: Figure, rival: Figure) -> bool:

@@ -3,12 +3,8 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
-
-if TYPE_CHECKING:
-    from synapse_decisions.judging.combining import Weighing
 
 from synapse_decisions.config.files import atomic_write, read_bounded
 from synapse_decisions.core.errors import InputError, IntegrityError
@@ -20,31 +16,17 @@ from synapse_decisions.judging.fit import Fit
 from synapse_decisions.models.catalogue import catalogue
 
 SHIPPED = Path(__file__).with_name("calibrations.json")
-WEIGHINGS = SHIPPED.with_name("weighings.json")
 
 
 @cache
 def shipped_calibrations() -> dict[tuple[str | None, str], tuple[DefaultCalibration, str]]:
-    """Each calibration with its hash, by manifest hash and type of question.
-
-    The hash also covers how the passages of a long source are weighed.
-    """
+    """Each calibration with its hash, by manifest hash and type of question."""
     by_name = msgspec.json.decode(SHIPPED.read_bytes(), type=dict[str, dict[str, DefaultCalibration]])
-    long = msgspec.json.decode(WEIGHINGS.read_bytes())
     return {
-        (catalogue()[name].manifest.sha256, kind): (calibration, digest([calibration, long.get(name)]))
+        (catalogue()[name].manifest.sha256, kind): (calibration, digest(calibration))
         for name, kinds in by_name.items()
         for kind, calibration in kinds.items()
     }
-
-
-@cache
-def shipped_weighings() -> dict[str | None, "Weighing"]:
-    """The calibrations for long sources, by manifest hash."""
-    from synapse_decisions.judging.combining import Weighing
-
-    by_name = msgspec.json.decode(WEIGHINGS.read_bytes(), type=dict[str, Weighing])
-    return {catalogue()[name].manifest.sha256: weighing for name, weighing in by_name.items()}
 
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:

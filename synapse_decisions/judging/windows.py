@@ -2,13 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import structs
 
 from synapse_decisions.core.answers import Answer, Reading
 from synapse_decisions.core.questions import Choice
-from synapse_decisions.judging.combining import pooled
 from synapse_decisions.judging.judge import Criteria, abstaining, judge
 from synapse_decisions.retrieval.passages import Passage, quotes
 from synapse_decisions.retrieval.queries import Search
@@ -44,3 +43,12 @@ def judge_windows(search: Search, readings: Mapping[Passage, Reading], criteria:
 def _weight(search: Search, passage: Passage) -> float:
     relevance = search.matches.scores[passage.seed] if isinstance(search.question, Choice) else 0
     return len(passage.text) * math.exp(relevance / RELEVANCE_SCALE)
+
+
+def pooled(distributions: Sequence[Mapping[str, float]], weights: Sequence[float]) -> dict[str, float]:
+    """A weighted mean. Unlike a maximum or a product, it does not grow surer as windows are added."""
+    total = math.fsum(weights)
+    return {
+        key: math.fsum(w * one[key] for one, w in zip(distributions, weights, strict=True)) / total
+        for key in distributions[0]
+    }

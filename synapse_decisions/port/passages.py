@@ -174,7 +174,7 @@ class PassageStage:
 
         room = self._room(name, search.question)
         while True:
-            passages = search.passages(room, self._most_passages(provider))
+            passages = self._passages(search, room, provider)
             await all_of([read(passage) for passage in passages if passage.text not in readings])
             if room < LEAST_ROOM or all(readings[one.text].reason != "input_too_long" for one in passages):
                 return {passage: readings[passage.text] for passage in passages}, cached
@@ -183,9 +183,13 @@ class PassageStage:
     def _room(self, name: str, part: Question) -> int:
         return room_beside(part.claim if isinstance(part, Relation) else " ".join(self._beside(name)))
 
-    def _most_passages(self, provider: Provider) -> int:
-        hosted = provider.profile.execution == "hosted"
-        return min(provider.profile.max_calls, self._route.max_calls) if hosted else MAX_PASSAGES
+    def _passages(self, search: Search, room: int, provider: Provider) -> list[Passage]:
+        """Only a local model gets a padded passage: a hosted one is sent no more text than it needs."""
+        profile = provider.profile
+        most = (
+            min(profile.max_calls, self._route.max_calls) if profile.execution == "hosted" else MAX_PASSAGES
+        )
+        return search.passages(room, most, padded=profile.kind == "local_nli")
 
     def _about(self, passage: Passage, name: str, part: Question) -> Request:
         scopes = self._request.scope, self._request.claim_scope
@@ -218,7 +222,7 @@ class PassageStage:
                     calls, one = each * len(self._parts(name)), provider.plan(self._probe.asking([name]))
                     plans.append(structs.replace(one, estimate=Usage(calls=calls), pairs=one.pairs * calls))
                     continue
-                async for search, passages in self._first_passages(provider, name):
+                async for search, passages in self.searches(provider, name):
                     plans += (provider.plan(self._about(one, name, search.question)) for one in passages)
         return plans
 
@@ -226,17 +230,15 @@ class PassageStage:
         """The text that the first provider would be shown, each stretch once."""
         first, found = next(self._pipeline.consenting(self._probe)), []
         for name in self._request.questions:
-            async for search, passages in self._first_passages(first, name):
+            async for search, passages in self.searches(first, name):
                 shown = sorted({one for passage in passages for one in passage.sentences})
                 found += quotes(search.corpus, passages[0]._replace(sentences=tuple(shown)), "closest")
         return found
 
-    async def _first_passages(
-        self, provider: Provider, name: str
-    ) -> AsyncIterator[tuple[Search, list[Passage]]]:
+    async def searches(self, provider: Provider, name: str) -> AsyncIterator[tuple[Search, list[Passage]]]:
         for part in self._parts(name):
             search = await self._search(name, part)
-            yield search, search.passages(self._room(name, part), self._most_passages(provider))
+            yield search, self._passages(search, self._room(name, part), provider)
 
 
 def _judge(search: Search, readings: Mapping[Passage, Reading], criteria: Criteria) -> Answer:

@@ -9,6 +9,7 @@ from synapse_decisions.core.answers import Reading, Step, Usage
 from synapse_decisions.core.errors import SynapseError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import reserve_in
+from synapse_decisions.core.limits import MAX_CALL_MS, MAX_OPERATION_MS
 from synapse_decisions.core.request import Request
 from synapse_decisions.port.options import Operation, PortOptions
 from synapse_decisions.providers.base import CallFailed, Provider
@@ -25,7 +26,9 @@ class Reader:
         self, route: Route, options: PortOptions, operation: Operation, limit_ms: int | None
     ) -> None:
         self._route, self._options, self._operation = route, options, operation
-        self._limit_ms = min(limit_ms or operation.limit_ms, operation.limit_ms)
+        longest_ms = max(MAX_CALL_MS, *(provider.profile.timeout_ms for provider in route.providers))
+        most_ms = max(operation.limit_ms, MAX_OPERATION_MS + longest_ms - MAX_CALL_MS)
+        self._limit_ms = min(limit_ms or most_ms, most_ms)
         self.usage = Usage()
         self.cached: set[str] = set()
         """The questions whose latest reading came from the cache."""

@@ -15,6 +15,7 @@ from synapse_decisions.core.limits import MAX_CALL_MS
 from synapse_decisions.core.sources import Sources
 from synapse_decisions.providers.base import CallFailed, Embedder
 from synapse_decisions.providers.registry import Route
+from synapse_decisions.retrieval import PASSAGES_VERSION
 from synapse_decisions.retrieval.cache import IndexCache
 from synapse_decisions.retrieval.index import END, INDEX_SCHEMA, START, Index
 from synapse_decisions.retrieval.search import Corpus
@@ -83,7 +84,9 @@ class Indexer:
 
         async def work() -> None:
             for number in numbers:
-                key = hashlib.sha256(f"{INDEX_SCHEMA} {self.sha256} {sources.hashes[number]}".encode())
+                key = hashlib.sha256(
+                    f"{INDEX_SCHEMA} {PASSAGES_VERSION} {self.sha256} {sources.hashes[number]}".encode()
+                )
                 indexes[number] = await self._index(
                     sources.sources[number].text, key.hexdigest(), kept, advance
                 )

@@ -21,8 +21,8 @@ from synapse_decisions.retrieval.index import (
 )
 from synapse_decisions.retrieval.search import WORDS_WEIGHT, Corpus, Matches
 from synapse_decisions.text.anaphora import takes_back
+from synapse_decisions.text.language import FUNCTION_WORDS
 from synapse_decisions.text.tokens import estimate_tokens
-from synapse_decisions.text.words import FUNCTION_WORDS
 
 FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
 CANDIDATES = 30
@@ -30,6 +30,8 @@ MAX_RIVALS = 2
 RIVAL_GAP, WIDE_GAP = 0.2, 0.35
 """How far below the best sentence's score another may be, to be judged by itself or to be read beside it."""
 WIDE_SENTENCES = 8
+PADDED_SENTENCES, PADDED_TOKENS = 11, 290
+"""For a claim, the wide passage is filled up to these with the best sentences of its own source."""
 LEAST_GAIN, LEAST_SIMILARITY = 0.02, 0.2
 _WITHDRAWN = re.compile(
     r"<!--(?:(?!<!--).)*?-->|<(del|s|strike)>(?:(?!<\1>).)*?</\1>|(?<!~)~~(?!\s)[^~]+~~(?!~)",
@@ -55,7 +57,7 @@ def room_beside(claim: str) -> int:
     return MAX_PAIR_TOKENS - 40 - estimate_tokens(claim)
 
 
-def select(corpus: Corpus, matches: Matches, room: int) -> PassageSelection:
+def select(corpus: Corpus, matches: Matches, room: int, *, padded: bool = False) -> PassageSelection:
     """A passage is within `room` estimated tokens, unless its seed and that one's lead-in are past it."""
     contexts = {one: _with_context(corpus, one, room) for one in _ranked(corpus, matches)}
     best, *rest = contexts
@@ -68,10 +70,19 @@ def select(corpus: Corpus, matches: Matches, room: int) -> PassageSelection:
         near = behind[seed] < RIVAL_GAP + _in_dispute(matches, best, seed)
         if near and not corpus.table[seed, IS_HEADING] and seeds.isdisjoint(contexts[seed]):
             focused.append(_passage(corpus, contexts[seed], seed))
-    wide = contexts[best]
+    wide = set(contexts[best])
     for one in rest[: WIDE_SENTENCES - 1]:
         if behind[one] < WIDE_GAP and _tokens(corpus, wide | contexts[one]) <= min(room, WIDE_TOKENS):
             wide = wide | contexts[one]
+    if padded:
+        # A condition or a correction often stands beside the best sentence, and shares no word with it.
+        wide |= (
+            set(focused[0].sentences) if _tokens(corpus, {*wide, *focused[0].sentences}) <= room else set()
+        )
+        for one in (best + 1, best - 1, *rest[:PADDED_SENTENCES]):
+            is_beside = 0 <= one < len(corpus.table) and corpus.owner[one] == corpus.owner[best]
+            grown = wide | contexts.get(one, {one})
+            wide = grown if is_beside and _tokens(corpus, grown) <= min(room, PADDED_TOKENS) else wide
     return PassageSelection(focused, _passage(corpus, wide, best))
 
 

@@ -24,12 +24,13 @@ class Search:
     selection: PassageSelection | None = None
     """For a claim, what `passages` last chose."""
 
-    def passages(self, room: int, most: int) -> list[Passage]:
+    def passages(self, room: int, most: int, *, padded: bool) -> list[Passage]:
         """Passages that differ from each other, each within about `room` tokens."""
         if isinstance(self.question, Choice | Score):
             chosen = best_windows(self.corpus, self.matches, MAX_PASSAGES, room)
         else:
-            self.selection = select(self.corpus, self.matches, room)
+            padded = padded and isinstance(self.question, Relation)
+            self.selection = select(self.corpus, self.matches, room, padded=padded)
             focused = self.selection.focused if isinstance(self.question, Relation) else []
             chosen = [*focused, self.selection.wide]
         by_text: dict[str, Passage] = {}

@@ -19,8 +19,9 @@ from synapse_decisions.retrieval.index import (
     term_hash,
     words_of,
 )
+from synapse_decisions.text.language import FUNCTION_WORDS
 from synapse_decisions.text.sentences import NONE, trimmed
-from synapse_decisions.text.words import FUNCTION_WORDS, content_stems, stem
+from synapse_decisions.text.words import content_stems, stem, visible
 
 MAX_QUERY_TERMS = 96
 """Of a longer query, only the search leaves words out. The model is always given all of it."""
@@ -78,7 +79,7 @@ class Corpus:
 
     def text(self, sentence: int) -> str:
         source, start, end = self.span(sentence)
-        return " ".join(source.text[start:end].split())
+        return " ".join(visible(source.text[start:end]).split())
 
     def linked(self, sentence: int, column: int, most: int) -> list[int]:
         """The chain of headings, lead-ins or antecedents above a sentence, nearest first."""

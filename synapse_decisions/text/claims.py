@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.text.anaphora import opens_with_pronoun, resolved
+from synapse_decisions.text.language import FUNCTION_WORDS, known_language
 from synapse_decisions.text.sentences import ITEM, blocks, sentence_spans, trimmed
-from synapse_decisions.text.words import FUNCTION_WORDS, WORD, fold, language_of
+from synapse_decisions.text.words import WORD, fold
 
 MAX_CLAIM_SENTENCES = 200
 MAX_CLAIM_CHARACTERS = 100_000
@@ -77,7 +78,7 @@ def _still_open(leads: list[tuple[int, str]], piece: _Piece, before: _Piece) -> 
 
 
 def _pieces(claim: str) -> Iterator[_Piece]:
-    language, has_lines = language_of(claim), "\n" in claim.strip()
+    language, has_lines = known_language(claim), "\n" in claim.strip()
     for block in blocks(claim):
         body, stop = trimmed(claim, block.start, block.end)
         item = ITEM.match(claim, body)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from synapse_decisions.text.words import FUNCTION_WORDS, fold, stem
+from synapse_decisions.text.language import FUNCTION_WORDS
+from synapse_decisions.text.units import converted, period_of
+from synapse_decisions.text.words import fold, stem
 
 Bound = Literal["", "over", "under", "about"]
 
@@ -53,7 +56,22 @@ _WEEKDAYS = _index(
 )
 _CALENDAR = frozenset({*_MONTHS, *_WEEKDAYS, *(f"{day}s" for day in _WEEKDAYS)})
 _WORDED = frozenset(
-    {"noon", "midday", "midnight", "once", "twice", "minute", "hour", "day", "week", "month", "year"}
+    {
+        "noon",
+        "midday",
+        "midnight",
+        "once",
+        "twice",
+        "dozen",
+        "decade",
+        "fortnight",
+        "minute",
+        "hour",
+        "day",
+        "week",
+        "month",
+        "year",
+    }
 )
 """With the calendar's and the numbers' own, the only words that can make a quantity with no digit."""
 _MEASURES = {
@@ -66,7 +84,7 @@ _MEASURES = {
         "POUND": "£ gbp pound lb libra",
         "YEN": "¥ jpy yen",
         "RUPEE": "₹ inr rupee",
-        "CENT": "cent centavo",
+        "CENT": "cent centavo p pence",
         "MILLISECOND": "ms millisecond",
         "SECOND": "sec second segundo",
         "MINUTE": "min minute minuto",
@@ -102,7 +120,7 @@ DURATIONS = frozenset({"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR
 _BOUNDS: dict[Bound, re.Pattern[str]] = {
     "under": re.compile(
         r"(?:\b(?:not? (?:(?:more|later|longer) than|exceed)|cannot exceed|"
-        r"(?<!no )(?<!not )(?:less|fewer|lower|younger|shorter) than|"
+        r"(?<!no )(?<!not )(?:less|fewer|(?:low|young|short|small|cheap|slow|cool|cold)er) than|"
         r"under|below|at most|up to|within|"
         r"menos de|no maximo|ate)|[<≤]) ?$"
     ),
@@ -138,23 +156,38 @@ _RESPELLINGS = [
         ("Q", r"\bQ([1-4])\b", r"\1 quarter"),
         ("once", r"\bonce(?= (?:an?|per|each|daily|weekly)\b)", "1 times"),
         ("twice", r"\btwice(?= (?:an?|per|each|daily|weekly)\b)", "2 times"),
+        ("fortnight", r"\b(?:a|one|every) fortnight", "2 weeks"),
+        ("a decade", r"\ba decade", "10 years"),
+        ("a dozen", r"(?<!half )\ba dozen", "12"),
+        ("half an hour", r"\bhalf an hour", "30 minutes"),
+        ("alf a ", r"\b[Hh]alf a (?=[mb]illion|mile|kilo|lit[re]|met[re])", "0.5 "),
+        ("quarter of a ", r"\b[Aa] quarter of a (?=[mb]illion)", "0.25 "),
+        ("quarters", r"\b[Tt]hree[- ]quarters\b", "75%"),
+        (" trillion", r"(?<=\d) trillion", " 1000000000000"),
         ("FY", r"\bFY(?=\d{4})", ""),
         (" day", r"(?<=\d )(?:business|working|calendar) (?=days?\b)", ""),
         ("hird", r"\b[Tt]hird[- ](?=[Pp]art[yi])", ""),
         (" march", r"\b(in|of|since|until|\d) march\b", r"\1 March"),
     )
 ]
+_NOT_A_NUMBER = re.compile(r"(?:(?<=\bper )|(?<=/))(?:second|million|thousand)\b")
+_ATTRIBUTIVE = re.compile(
+    r"(?<=[a-z])-(?=(?:{})\b)".format("|".join(name for name in _MEASURES if name.isalpha()))
+)
+_SPOKEN_TIME = re.compile(
+    r"\b(half past|(?:a )?quarter (?:past|to)) (\w+)(?: (?:in|on) the (morning|afternoon|evening))?"
+)
+_POWER_OF_TEN = re.compile(r"(?<![\d.,])(\d{1,9}(?:\.\d{1,9})?) ?[x\u00d7] ?10\^(-?\d{1,2})\b")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _RATE = re.compile(
     r"(?:%|[^\W\d_]+)?(?: [^\W\d_]+){0,2}?(?:(?: ?/ ?| (?:per|an?|each|every|por) )([^\W\d_]+)|"
     r" (hourly|daily|weekly|monthly|yearly|annually)\b)"
 )
-_ADVERBS = {"daily": "day", "annually": "year"}
 _DAY = r"(?<![\d.,:])(\d{1,2})(?:st|nd|rd|th|o|er|\.)?(?![\d:]|[.,]\d)"
 _MONTH = r"month_(\d\d?)_"
 _DAY_OF_MONTH = re.compile(rf"{_DAY}(?: (?:of|de))? {_MONTH}|{_MONTH}\.? (?:the )?{_DAY}")
 _MONTH_BEFORE = re.compile(rf"{_MONTH}[;,. ]*(?:of|de)?$")
-_TIME = re.compile(r"\b(\d{1,2})(?:[:h.](\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2})[:h](\d\d)(?::\d\dz?)?\b")
+_TIME = re.compile(r"\b(\d{1,2})(?:[:h.](\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2})[:h](\d\d)(?::\d\d)?z?\b")
 _NUMBER = re.compile(
     r"(?=[\d r$€£¥₹−-])(?P<currency>r\$|[$€£¥₹])? ?(?P<minus>(?<![\w)])[-−])?"
     r"(?<![\w.,])(?<![^\W\d]-)(?P<digits>\d{1,30}(?:[.,]\d{1,30}){0,10})"  # Not the tail of a name: COVID-19.
@@ -166,7 +199,19 @@ _NUMBER = re.compile(
 def in_digits(text: str, language: str) -> str:
     from text_to_num import alpha2digit
 
-    return str(alpha2digit(text if text.isascii() else _SURROGATE.sub(" ", text), language, 0.0))
+    text = _ATTRIBUTIVE.sub(" ", text if text.isascii() else _SURROGATE.sub(" ", text))  # As in "two-year".
+    text = _NOT_A_NUMBER.sub(lambda word: "sec" if word[0] == "second" else f"{word[0]}_", text)
+    return str(alpha2digit(text, language, 0.0))
+
+
+def _clock_time(spoken: re.Match[str]) -> str:
+    """Such as 5:45 pm, for "a quarter to six in the evening"."""
+    hour = in_digits(spoken[2], "en")
+    if not hour.isdecimal() or len(hour) > 2:
+        return spoken[0]
+    minutes = int(hour) * 60 + (30 if spoken[1] == "half past" else 15 if "past" in spoken[1] else -15)
+    half = {"morning": " am", None: ""}.get(spoken[3], " pm")
+    return f"{minutes // 60 or 12}:{minutes % 60}{half}"
 
 
 @lru_cache(maxsize=8)
@@ -229,6 +274,8 @@ def _scan(text: str, language: str, *, dated: bool) -> tuple[Quantity, ...]:
     for cue, pattern, plain in _RESPELLINGS:
         if cue in text:
             text = pattern.sub(plain, text)
+    text = _POWER_OF_TEN.sub(lambda power: f"{Decimal(power[1]).scaleb(int(power[2])):f}", text)
+    text = _SPOKEN_TIME.sub(_clock_time, text) if "half past" in text or "quarter " in text else text
     text = _ISO_DATE.sub(lambda date: f"{date[4]} month_{int(date[3])}_ {date[1]} ", text)
     text = _CODE.sub(code, _NUMERIC_DATE.sub(numeric_date, text))
     if dated:
@@ -248,7 +295,8 @@ def _numbers(text: str, grouping: str) -> Iterator[Quantity]:
         if match["currency"]:
             scale = {"m": 1e6, "mn": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}.get(match["unit"], scale)
         unit = _MEASURES.get(word) or _MEASURES.get(word.removesuffix("s"))
-        unit = unit or ("" if word in FUNCTION_WORDS else stem(word))
+        # In "of 240 patients, 109 recovered", the thing counted is left unsaid.
+        unit = unit or ("" if word in FUNCTION_WORDS or (word.endswith("ed") and word[4:]) else stem(word))
         if len(match["digits"]) == 4 and not unit.isupper() and (month := _MONTH_BEFORE.search(before)):
             unit = f"year of month {month[1]}"
         per = _per(text[match.end() : match.end() + 60])
@@ -259,7 +307,7 @@ def _numbers(text: str, grouping: str) -> Iterator[Quantity]:
 
 def _per(after: str) -> str:
     rate = _RATE.match(after)
-    word = rate[1] or _ADVERBS.get(rate[2], rate[2].removesuffix("ly")) if rate else ""
+    word = rate[1] or period_of(rate[2]) if rate else ""
     return _MEASURES[word] if _MEASURES.get(word) in DURATIONS else ""
 
 
@@ -278,3 +326,20 @@ def _readings(digits: str, grouping: str) -> list[tuple[str, str]]:
 
 def is_calendar_word(folded: str) -> bool:
     return folded in _CALENDAR
+
+
+def is_moment(quantity: Quantity) -> bool:
+    year = quantity.value.is_integer() if isinstance(quantity.value, float) else False
+    year = year and 1500 <= quantity.value <= 2200 and not quantity.unit.isupper()
+    return quantity.kind not in ("number", "code") or quantity.unit.startswith("OF MONTH") or year
+
+
+def value_as(quantity: Quantity, other: Quantity) -> float | None:
+    """One quantity's value in the other's unit of measure, if both are known measures of one kind."""
+    if not (quantity.unit.isupper() and other.unit.isupper()) or is_moment(quantity) or is_moment(other):
+        return None
+    if quantity.unit == other.unit:
+        return quantity.value
+    if {quantity.unit, other.unit} - {"DOLLAR", "EURO", "POUND", "REAL"} == {"CENT"}:
+        return quantity.value * (100 if other.unit == "CENT" else 0.01)
+    return converted(quantity.value, quantity.unit.lower(), other.unit.lower())

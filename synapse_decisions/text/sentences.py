@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sentencex import get_sentence_boundaries
 
+from synapse_decisions.text.language import known_language
 from synapse_decisions.text.tokens import TOKEN
-from synapse_decisions.text.words import language_of
 
 MAX_SENTENCE_TOKENS = 130
 """A longer sentence of a source is read in parts, each with the part that opens it."""
@@ -59,7 +59,7 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 
 def split_sentences(text: str) -> list[Sentence]:
     """Every character is in exactly one, and none is longer than MAX_SENTENCE_TOKENS."""
-    language = language_of(text[:2000])
+    language = known_language(text)
     sentences: list[Sentence] = []
     headings: list[tuple[int, int]] = []
     lead, style, previous = NONE, "", ""
@@ -89,7 +89,7 @@ def split_sentences(text: str) -> list[Sentence]:
 
 
 def sentence_texts(text: str) -> list[str]:
-    language = language_of(text[:2000])
+    language = known_language(text)
     return [text[start:end] for block in blocks(text) for start, end in sentence_spans(text, block, language)]
 
 

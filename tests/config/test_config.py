@@ -74,7 +74,7 @@ def test_a_file_or_link_inside_the_workspace_is_refused(tiny, tmp_path, monkeypa
             "'precision' appears more than once",
         ),
         (lambda text: text.replace('"kind"', '"max_calls": 9, "kind"'), "max_calls"),
-        (lambda text: text.replace('"kind"', '"timeout_ms": 15001, "kind"'), "timeout_ms"),
+        (lambda text: text.replace('"kind"', '"timeout_ms": 60001, "kind"'), "timeout_ms"),
         (lambda text: text.replace('"kind"', '"threshold": 1.01, "kind"'), "threshold"),
         (lambda text: text.replace('"kind"', '"threshold": NaN, "kind"'), "NaN"),
         (lambda text: text.replace('"python": "/', '"python": "'), "absolute path"),

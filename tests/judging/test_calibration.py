@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synapse_decisions import DecisionPort
+from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import likeliest, softmax
 from synapse_decisions.core.questions import RELATIONS, Relation
 from synapse_decisions.evaluation.fitting.guarantee import candidates, choose, risk_bound, rows_needed
+from synapse_decisions.judging.features import features_of
 from synapse_decisions.judging.fit import Blend
 from synapse_decisions.judging.shipped import shipped_calibrations
 from synapse_decisions.models.catalogue import catalogue
@@ -21,15 +23,20 @@ def test_every_catalogue_classifier_ships_a_calibration():
 
 @given(
     st.lists(st.floats(-12, 12), min_size=3, max_size=3, unique=True),
-    st.text("ab 中", min_size=1).filter(str.strip),
+    st.text("ab 中3", min_size=1).filter(str.strip),
+    st.floats(-30, 30),
+    st.booleans(),
 )
-def test_a_default_calibration_keeps_the_likeliest_answer_and_a_total_of_one(logits, claim):
-    raw = softmax(dict(zip(RELATIONS, logits, strict=True)))
+def test_a_shipped_judge_totals_one_and_never_makes_another_answer_acceptable(logits, claim, probe, searched):
+    raw, question = softmax(dict(zip(RELATIONS, logits, strict=True))), Relation(claim)
+    reading = Reading(probabilities=raw, probes=dict.fromkeys(RELATIONS, probe))
+    features = features_of(question, "a 4 b", reading, searched=searched)
     for (_, kind), (calibration, _) in shipped_calibrations().items():
         if kind == "relation" and len(calibration.curves) == 3:
-            calibrated = calibration.apply(Relation(claim), raw)
-            assert likeliest(calibrated) == likeliest(raw)
+            calibrated = calibration.apply(question, raw, features)
             assert sum(calibrated.values()) == pytest.approx(1)
+            assert all(p < calibration.threshold for key, p in calibrated.items() if key != likeliest(raw))
+            assert calibration.curves[likeliest(raw)].weights.keys() == features.keys()
 
 
 def test_the_default_model_is_calibrated_and_guarded(real_home):

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
@@ -197,6 +199,7 @@ class Hub(BaseHTTPRequestHandler):
             self.server.stalled.set()
             self.server.finished.wait()
         else:
+            time.sleep(1.2 if self.fault == "slow" else 0)
             self.wfile.write(self.body[::-1] if self.fault == "corrupt" else self.body)
 
     def log_message(self, *arguments):
@@ -207,10 +210,11 @@ DOWNLOAD = """
 import sys, msgspec
 from pathlib import Path
 from synapse_decisions import SynapseError
-from synapse_decisions.models.download import download
+from synapse_decisions.models import download
 from synapse_decisions.models.manifest import Manifest
+download.LINE_INTERVAL_S = 0
 try:
-    download(msgspec.json.decode(sys.argv[1], type=Manifest), Path(sys.argv[2]))
+    download.download(msgspec.json.decode(sys.argv[1], type=Manifest), Path(sys.argv[2]))
 except SynapseError as error:
     sys.exit(f"{type(error).__name__}: {error}")
 """
@@ -243,6 +247,13 @@ def test_a_refused_or_corrupt_download_installs_nothing(hub, fault, error):
     hub.fault = fault
     assert error in hub.download().communicate()[1]
     assert [path for path in hub.target.parent.iterdir() if path.is_dir()] == []
+
+
+def test_a_download_states_its_size_and_shows_progress_without_a_terminal(hub):
+    hub.fault = "slow"
+    assert re.fullmatch(
+        r"Downloading test/tiny \(\d+ MB\), once\.\n(  \d+ of \d+ MB\n)+", hub.download().communicate()[1]
+    )
 
 
 def test_a_killed_download_installs_nothing_and_concurrent_ones_fetch_once(hub):

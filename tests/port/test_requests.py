@@ -64,8 +64,11 @@ def test_a_request_that_asks_something_else_is_its_own_rows_error():
 
 
 def test_verify_holds_an_answer_to_the_threshold_that_classify_does(real_home):
-    source, claim = "The committee met on the matter.", "The committee probably reached a decision."
-    with DecisionPort.open() as port:
+    source, claim = (
+        "The committee met on the matter.",
+        "The committee talked for a long while and then reached a view.",
+    )
+    with DecisionPort.open("local-fast") as port:
         answers = [port.classify(source, claim), port.verify(claim, {"a": source})]
         shipped, _ = judge.shipped_calibrations()[answers[0].provenance.steps[0].manifest_sha256, "relation"]
     assert shipped.threshold != 0.8

@@ -12,16 +12,21 @@ from hosted_server import MODELS
 from places import ROOT
 from stand_in import ROLES, StandIn
 
-from synapse_decisions import DecisionPort, Request, read_files
+from synapse_decisions import Request, read_files
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.provider_file import load_config
 from synapse_decisions.config.schema import KINDS
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.question_format import parse_question
 from synapse_decisions.judging.guards import GUARDS_VERSION, objection
+from synapse_decisions.port.options import PortOptions
+from synapse_decisions.port.pipeline import Pipeline
 from synapse_decisions.providers import rules
 from synapse_decisions.providers.hosted import rubric as hosted
 from synapse_decisions.providers.hosted.exchange import Exchange
 from synapse_decisions.providers.local.typed import rubric as typed
 from synapse_decisions.providers.local.typed.fusion import read_typed
+from synapse_decisions.providers.registry import build_route
 from synapse_decisions.retrieval.__init__ import PASSAGES_VERSION
 
 FOLDER = ROOT / "fixtures" / "formats" / "rubrics"
@@ -58,8 +63,21 @@ def passages():
     folder = ROOT / "fixtures/folder"
     files = read_files(folder / "documents", cache=False)
     claims = [json.loads(line)["claim"] for line in (folder / "claims.jsonl").read_text("utf-8").splitlines()]
-    with DecisionPort.open("rules") as port:
-        return [[one.quote for one in port.candidates(Request.verify(claim, files))] for claim in claims]
+    environment = Environment.read()
+    route = build_route("rules", load_config(environment), environment)
+
+    async def chosen(claim):
+        stage = Pipeline(Request.verify(claim, files), route, PortOptions()).in_passages()
+        return [
+            [one.text for one in search.passages(300, 6, padded=padded)]
+            async for search, _ in stage.searches(route.providers[0], "relation")
+            for padded in (False, True)
+        ]
+
+    async def of_all():
+        return [await chosen(claim) for claim in claims]
+
+    return asyncio.run(of_all())
 
 
 JUDGING = {f"guards-{GUARDS_VERSION}": objections, f"passages-{PASSAGES_VERSION}": passages}

@@ -13,9 +13,8 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from synapse_decisions_worker.hidden import Floats, hidden_states
 
 _CROWD_LINGERS_S = 0.02
 """Batches that end together are followed by more, and the first of those is not really alone."""
@@ -82,6 +81,10 @@ class OnnxModel:
     def run(self, ids: list[list[int]], type_ids: list[list[int]]) -> Floats:
         """Logits, or unit vectors, for unpadded sequences."""
         return self.outputs(ids, type_ids)[0]
+
+    def with_hidden(self, ids: list[list[int]], type_ids: list[list[int]]) -> tuple[Floats, Floats]:
+        logits, first, tokens = self.outputs(ids, type_ids)
+        return logits, hidden_states(first, tokens, type_ids)
 
     def outputs(self, ids: list[list[int]], type_ids: list[list[int]]) -> list[Floats]:
         lengths = np.array([len(sequence) for sequence in ids])

@@ -24,6 +24,7 @@ class Service:
         self._threads = 0
         self._tokenizers: dict[str, Any] = {}
         self._models: dict[str, Any] = {}
+        self._probes: dict[str, Any] = {}
 
     def serve(self) -> None:
         first = frames.read(sys.stdin.buffer)
@@ -71,6 +72,10 @@ class Service:
 
     def do_load(self, message: Message) -> None:
         name, model_dir = message["model"], Path(message["model_dir"])
+        if probes := message.get("probes"):
+            from synapse_decisions_worker.hidden import Probes
+
+            self._probes[name] = Probes(probes)
         if message["backend"] == "onnx":
             from synapse_decisions_worker.onnx_backend import OnnxModel
 
@@ -91,7 +96,10 @@ class Service:
     def do_score(self, message: Message) -> Any:
         encodings = self._tokenizers[message["model"]].encode(message["pairs"])
         ids, type_ids = [e.ids for e in encodings], [e.type_ids for e in encodings]
-        return self._models[message["model"]].run(ids, type_ids).tolist()
+        model, probes = self._models[message["model"]], self._probes.get(message["model"])
+        return (
+            probes.beside(*model.with_hidden(ids, type_ids)) if probes else model.run(ids, type_ids)
+        ).tolist()
 
     do_embed = do_score
 

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 import transformers
 
+from synapse_decisions_worker.hidden import Floats, hidden_states
+
 
 class TorchModel:
     def __init__(self, model_dir: Path, device: str, threads: int) -> None:
@@ -28,6 +30,15 @@ class TorchModel:
         self._lock = threading.Lock()  # One run already uses every core.
 
     def run(self, ids: list[list[int]], type_ids: list[list[int]]) -> Any:
+        return self._outputs(ids, type_ids, hidden=False).logits.cpu().numpy()
+
+    def with_hidden(self, ids: list[list[int]], type_ids: list[list[int]]) -> tuple[Floats, Floats]:
+        outputs = self._outputs(ids, type_ids, hidden=True)
+        before, last = (layer.cpu() for layer in outputs.hidden_states[-2:])
+        tokens = torch.cat([rows[: len(sequence)] for rows, sequence in zip(before, ids, strict=True)])
+        return outputs.logits.cpu().numpy(), hidden_states(last[:, 0].numpy(), tokens.numpy(), type_ids)
+
+    def _outputs(self, ids: list[list[int]], type_ids: list[list[int]], *, hidden: bool) -> Any:
         config = self._model.config
         inputs = {
             "input_ids": self._padded(ids, config.pad_token_id or 0),
@@ -36,7 +47,7 @@ class TorchModel:
         if getattr(config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = self._padded(type_ids, 0)
         with self._lock, torch.inference_mode():
-            return self._model(**inputs).logits.cpu().numpy()
+            return self._model(**inputs, output_hidden_states=hidden)
 
     def _padded(self, rows: list[list[int]], fill: int) -> Any:
         width = max(map(len, rows))

@@ -1,7 +1,8 @@
 """Lay a `Network` out as an ONNX graph.
 
 Its inputs are `words`, the embeddings of the batch's distinct tokens; `word_rows` and `type_ids`, with one
-entry for each token of each text; and `mask`, which is `[texts, places]`.
+entry for each token of each text; and `mask`, which is `[texts, places]`. A classifier's outputs are its
+logits, each text's first token after the last layer, and every token before that layer.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,15 +30,15 @@ def write_float_graph(network: Network, folder: Path, *, tapped: bool = False) -
     """Write the fp32 graph, and name the layers' products. With `tapped`, their inputs are its outputs."""
     with (folder / WEIGHTS_FILE).open("wb") as weights:
         encoder = _Encoder(Writer(weights), network)
-        result = encoder.result()
-        encoder.save(folder, list(encoder.product_inputs.values()) if tapped else [result])
+        results = encoder.results()
+        encoder.save(folder, list(encoder.product_inputs.values()) if tapped else results)
     return list(encoder.product_inputs)
 
 
 def write_int8_graph(network: Network, folder: Path, recipe: quantize.Quantization, samples: Samples) -> None:
     with (folder / WEIGHTS_FILE).open("wb") as weights:
         encoder = _Int8Encoder(Writer(weights), network, recipe, samples)
-        encoder.save(folder, [encoder.result()])
+        encoder.save(folder, encoder.results())
 
 
 def _fast_gelu(x: Floats) -> Floats:
@@ -54,7 +55,7 @@ class _Encoder:
     def save(self, folder: Path, outputs: list[str]) -> None:
         self.op.save(folder / GRAPH_FILE, outputs, {"word_tensor": self.network.word_tensor})
 
-    def result(self) -> str:
+    def results(self) -> list[str]:
         op, network, head = self.op, self.network, self.network.head
         distinct, copies = self._embeddings()
         x = op("Gather", distinct, copies) if copies else distinct
@@ -69,9 +70,10 @@ class _Encoder:
         if head is None:
             weights = op("Unsqueeze", self.packing.weights, [1])
             total = op("Squeeze", op("MatMul", weights, op("Gather", x, self.packing.rows)), [1])
-            return op("LpNormalization", total)
-        pooled = op(head.activation, self._float_product(self._last_layer(x, attention), head.pooler))
-        return self._float_product(pooled, head.classifier)
+            return [op("LpNormalization", total)]
+        first = self._last_layer(x, attention)
+        pooled = op(head.activation, self._float_product(first, head.pooler))
+        return [self._float_product(pooled, head.classifier), first, x]
 
     def _embeddings(self) -> tuple[str, str | None]:
         """The embedded rows and, if a word's row is the same in every place, each token's index into them."""

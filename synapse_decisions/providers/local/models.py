@@ -10,10 +10,14 @@ from dataclasses import dataclass
 from itertools import chain
 
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
+from synapse_decisions.models.catalogue import is_english_only
 from synapse_decisions.models.home import ModelRef
+from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.providers.local.batching import Lane, Pair
 from synapse_decisions.providers.local.scheduler import Call, Size
 from synapse_decisions.providers.local.supervisor import Supervisor
+from synapse_decisions.text.language import language_of
+from synapse_decisions.text.words import content_stems, visible
 
 MAX_UNREAD_PREMISE = 0.2
 """A stray unknown character in a long source is harmless. In a hypothesis, one can change the meaning."""
@@ -29,7 +33,8 @@ class Scored:
     logits: dict[str, float]
     """The logit of each relation. A two-class model has no `contradicts`."""
     unread: str | None
-    """Why this must not be accepted, if the tokenizer could not read enough of the pair."""
+    """Why this must not be accepted, if the model could not read enough of the pair."""
+    probes: dict[str, float] | None = None
 
 
 class Vectors:
@@ -60,10 +65,17 @@ class ModelRunner:
         self.roles = supervisor.roles
 
     async def score(self, ref: ModelRef, pairs: Sequence[tuple[str, str]]) -> list[Scored]:
+        """The pairs are those of one question about one text, so the first shows their language."""
         relations = (await self._supervisor.model(ref)).checkpoint.relations()
         rows, sizes = await self._run(Lane("score", ref, self._rubric), pairs)
+        probes, split = linear_probes(ref.manifest_sha256), len(relations)
+        foreign = foreign_language(*pairs[0]) if pairs and is_english_only(ref.manifest_sha256) else None
         return [
-            Scored(dict(zip(relations, row, strict=True)), _unread(size))
+            Scored(
+                dict(zip(relations, row[:split], strict=True)),
+                _unread(size) or foreign,
+                dict(zip(probes, row[split:], strict=True)) or None,
+            )
             for row, size in zip(rows, sizes, strict=True)
         ]
 
@@ -90,6 +102,7 @@ class ModelRunner:
         longest = max((len(text.encode()) for text in set(chain(*pairs)) if text), default=0)
         if longest > MAX_TEXT_BYTES:
             raise TooLong(f"A text has {longest:,} bytes; the limit is {MAX_TEXT_BYTES:,}.")
+        pairs = [(visible(first), second and visible(second)) for first, second in pairs]
         limit = (await self._supervisor.model(lane.model)).checkpoint.max_tokens
         sizes = await self._call.count(lane, pairs)
         tokens = max((size.tokens for size in sizes), default=0)
@@ -110,4 +123,22 @@ def _unread(size: Size) -> str | None:
     return (
         f"The model cannot read {math.ceil(min(share, 1) * 100)}% of the {side}. "
         "Try a model that knows its script, such as local-multilingual."
+    )
+
+
+def foreign_language(premise: str, hypothesis: str) -> str | None:
+    """Why a model that knows only English must not answer, if the pair is in another language."""
+    premise, hypothesis = visible(premise), visible(hypothesis)
+    side = "text" if language_of(premise) != "en" else None
+    if side is None and language_of(hypothesis) != "en":
+        # A short claim is hard to place. One that mostly repeats an English text is English too.
+        stems, stated = content_stems(hypothesis), set(content_stems(premise))
+        is_repeated = 2 * sum(stem in stated for stem in stems) > len(stems)
+        side = (
+            None
+            if is_repeated and language_of(f"{premise[:200]} {hypothesis}") == "en"
+            else "claim or question"
+        )
+    return (
+        side and f"The {side} seems not to be in English, this model's only language. Use local-multilingual."
     )

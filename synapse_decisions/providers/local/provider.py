@@ -12,6 +12,7 @@ from synapse_decisions.core.questions import Choice, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
 from synapse_decisions.models.home import Home
+from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.local import relation
 from synapse_decisions.providers.local.models import ModelRunner, TooLong, Vectors
@@ -32,6 +33,9 @@ class LocalProvider:
         self._supervisor = Supervisor(alias, entry, Home(environment.home).roles(entry), environment)
         self._scheduler = Scheduler(self._supervisor, watchdog_s=entry.timeout_ms / 1000)
         self._vectors = Vectors()
+        self._relation_rubric = digest(
+            [RELATION_RUBRIC, linear_probes(self._supervisor.roles.evidence.manifest_sha256)]
+        )
 
     def plan(self, request: Request) -> Plan:
         renderer = Renderer()
@@ -58,7 +62,7 @@ class LocalProvider:
     def _rubric(self, question: Question) -> str:
         """A typed question's rubric also pins the other models that may take part."""
         if isinstance(question, Relation):
-            return RELATION_RUBRIC
+            return self._relation_rubric
         roles = self._supervisor.roles
         embedding = roles.embedding if isinstance(question, Choice) else None
         return typed_rubric(roles.evidence.manifest_sha256, embedding.manifest_sha256 if embedding else None)

@@ -7,7 +7,7 @@ from synapse_decisions.providers.local.models import ModelRunner
 
 RUBRIC = {
     "name": "relation",
-    "version": 1,
+    "version": 2,
     "premise": "{source}",
     "hypothesis": "{claim}",
     "labels": RELATIONS,
@@ -21,6 +21,7 @@ async def read_relation(models: ModelRunner, source: str, question: Relation) ->
         probabilities=dict.fromkeys(RELATIONS, 0.0) | softmax(scored.logits),
         reason="low_confidence" if scored.unread else None,
         detail=scored.unread,
+        probes=scored.probes,
         unread=bool(scored.unread),
         notes=("This model has two classes, and counts a contradiction as insufficient.",) * two_classes,
     )

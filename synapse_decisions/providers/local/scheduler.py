@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.providers.base import CALLER, CallFailed
 from synapse_decisions.providers.local.batching import Lane, Pair, Queue, QueuedCall, QueuedPair
 from synapse_decisions.providers.local.process import WorkerLost, WorkerProcess
@@ -172,7 +173,8 @@ class Scheduler:
         rows = await self._exchange(
             model.worker, lane.op, lane, [item.pair for item in batch], list[list[float]]
         )
-        width = model.checkpoint.hidden_size if lane.op == "embed" else len(model.checkpoint.id2label or ())
+        scores = len(model.checkpoint.id2label or ()) + len(linear_probes(lane.model.manifest_sha256))
+        width = model.checkpoint.hidden_size if lane.op == "embed" else scores
         if any(len(row) != width or not all(map(math.isfinite, row)) for row in rows):
             raise _garbled(model.worker)
         return rows

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.machine import cpu_features, usable_cores
-from synapse_decisions.config.schema import LocalEntry, LocalSettings
+from synapse_decisions.config.schema import LOCAL_FAST, LocalEntry, LocalSettings
 from synapse_decisions.core.errors import ConfigError, ModelError, missing_extra
 from synapse_decisions.models import compiler
 from synapse_decisions.models.checkpoint import Checkpoint, Task, read_checkpoint
@@ -18,6 +18,7 @@ from synapse_decisions.models.graphs import Graph, Recipe, verify_graph
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.jobs import Compile, Download, run_job
 from synapse_decisions.models.launch import interpreter_sha256, start_message
+from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.models.manifest import Manifest, read_manifest, verify_folder
 from synapse_decisions.providers.local.clock import Clock
 from synapse_decisions.providers.local.process import WorkerError, WorkerProcess
@@ -101,9 +102,10 @@ class Supervisor:
             graph_dir = await self._compiled(ref, recipe)
             graph = await asyncio.to_thread(verify_graph, graph_dir)
         load = {"op": "load", "backend": backend, "graph_dir": str(graph_dir), "device": self._entry.device}
+        probes = {"probes": list(linear_probes(ref.manifest_sha256).values())}
         try:
             await self._setup(worker, tokenizer)
-            await self._setup(worker, worker.send(load | named))
+            await self._setup(worker, worker.send(load | named | probes))
         except WorkerError as error:
             raise ModelError(
                 f"The worker cannot load {ref.folder}: {error.words}. Check the model's files."
@@ -114,9 +116,12 @@ class Supervisor:
         if ref.catalogue_name is None or ref.folder.exists():
             return
         if self._offline:
+            fast = self._home.roles(LOCAL_FAST)
+            has_fast = self._alias == "local" and ref not in fast.all() and fast.evidence.folder.exists()
             raise ModelError(
                 f"The model {ref.catalogue_name} is not installed, and offline mode forbids a download. "
                 f"Run `synapse-decisions models pull {self._alias}`, or `models import` a copy."
+                + (" Or use the provider local-fast, whose smaller models are here." if has_fast else "")
             )
         self._home.require_writable(self._home.models)
         await run_job(Download(ref.catalogue_name, str(ref.folder)))

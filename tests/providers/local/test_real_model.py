@@ -2,8 +2,11 @@
 
 import shutil
 
+import pytest
+
 from synapse_decisions import DecisionPort, Noul, Request
 from synapse_decisions.config.environment import Environment
+from synapse_decisions.core.errors import ModelError
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.home import Home
 from synapse_decisions.setup.pulling import pull, pull_model
@@ -23,10 +26,10 @@ def test_the_three_relations_are_told_apart_with_full_provenance(real_home):
     assert [decision.answers["relation"].value for decision in decisions] == list(claims.values())
     [step] = decisions[0].provenance.steps
     assert (step.model, step.revision) == (
-        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
-        "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+        "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+        "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
     )
-    assert step.manifest_sha256 == catalogue()["deberta-v3-base-mnli-fever-anli"].manifest.sha256
+    assert step.manifest_sha256 == catalogue()["deberta-v3-large-mnli-fever-anli-ling-wanli"].manifest.sha256
 
 
 def test_control_tokens_in_a_text_are_text(real_home):
@@ -38,15 +41,20 @@ def test_control_tokens_in_a_text_are_text(real_home):
 
 def test_a_pulled_home_works_offline_after_a_move(real_home, tmp_path, monkeypatch):
     moved = Home(tmp_path / "moved")
-    for model in pull("local", Environment.read()):
+    for model in pull("local-fast", Environment.read()):
         shutil.copytree(model.ref.folder, moved.models / model.ref.folder.name)
         shutil.copytree(model.graph_dir, moved.compiled / model.graph_dir.name)
     before = sorted(moved.root.rglob("*"))
     monkeypatch.setenv("SYNAPSE_DECISION_HOME", str(moved.root))
-    with DecisionPort.open(offline=True) as port:
+    with DecisionPort.open("local-fast", offline=True) as port:
         assert (
             port.classify(SOURCE, "The library is closed on Sundays.").answers["relation"].value == "supports"
         )
+    with (
+        DecisionPort.open(offline=True) as port,
+        pytest.raises(ModelError, match=r"pull local`.* local-fast"),
+    ):
+        port.classify(SOURCE, "The library is closed on Sundays.")
     assert sorted(moved.root.rglob("*")) == before
     shutil.rmtree(moved.root)
 

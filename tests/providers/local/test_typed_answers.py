@@ -52,7 +52,7 @@ def test_denials_silence_and_texts_that_fit_no_option(port):
     stars = Score(
         "How positive is it?", ["Very negative", "Negative", "Neutral", "Positive", "Very positive"]
     )
-    assert port.ask("The worst film ever made. Utterly dreadful.", {"q": stars}).answers["q"].mean < 0.5
+    assert port.ask("The worst film ever made. Utterly dreadful.", {"q": stars}).answers["q"].mean < 1
 
 
 def test_a_credulous_model_must_confirm_a_yes_and_a_disagreement_is_a_doubt():

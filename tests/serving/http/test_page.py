@@ -373,7 +373,8 @@ def test_a_key_decides_but_does_not_own_and_looking_creates_no_store(browser, ho
                 lambda _: server.client.post("/page/runs", json={}, headers=server.bearer), range(4)
             )
             assert [look.status_code for look in looks] == [200] * 4
-        page = tab.open("Check", token=False)
+        page = tab.page
+        page.goto(server.url)
         tab.field("Key, token or link").fill("a-server-key")
         tab.button("Unlock").click()
         expect(tab.field("Model")).to_have_value("rules")

@@ -48,7 +48,7 @@ def test_the_official_sdk_gets_the_real_models_answers(real_home):
         # Past 1,024 bytes, the SDK sends zstd.
         for state in (ticket, "The weather was mild all week. " * 90 + ticket):
             reply = client.system_one(state=state, questions=questions, timeout=120)
-            assert reply.model == "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+            assert reply.model == "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
             assert reply.nouls["refund"].noul > 0.9
             assert reply.choices["team"].choice == "billing"
             assert state != ticket or reply.scores["mood"].score > 0.5  # A score is about the whole text.

@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from synapse_decisions.providers.local.typed import lexicon as lx
+from synapse_decisions.text.language import language_of
 
 
 @dataclass(frozen=True, slots=True)
 class Language:
-    common: str
-    """Words that give the language away. The first four are articles."""
+    articles: str
     about: str
     """The hypothesis for a topic."""
     is_: str
@@ -22,79 +21,60 @@ class Language:
     def is_sentence(self, text: str) -> bool:
         """A guess: it has several words, and opens with an article."""
         words = text.lower().split()
-        return len(words) > 3 and words[0] in self.common.split()[:4]
+        return len(words) > 3 and words[0] in self.articles.split()
 
 
 ENGLISH = Language(
-    "the this that is are does did has have of to and or what which how with for it an if not any there be "
-    "they we you she their our your were can should would about from",
+    "the this that is",
     "This text is about {}.",
     "This text is {}.",
 )
-_OTHERS = (
-    Language(
-        "o a os as um uma é está são foi não do da dos das em na que qual quer este esta com para sobre "
-        "há houve tem se de",
+_OTHERS = {
+    "pt": Language(
+        "o a os as",
         "Este texto é sobre {}.",
         "Este texto é {}.",
         r"(?:verdadeiro|sim|true|verifique|determine|diga|indique) (?:se|quando)|será que|é verdade que",
         r"((?:(?!que |se )\S+ ){0,5}?)não ",
     ),
-    Language(
-        "el la los las un una es está son fue del en que qué cuál quiere este esta con para sobre "
-        "hay hubo si de y se",
+    "es": Language(
+        "el la los las",
         "Este texto trata de {}.",
         "Este texto es {}.",
         r"(?:verdadero|sí|true|comprueba|verifica|determina|indica) (?:si|cuando)|es (?:cierto|verdad) que",
         r"((?:(?!que |si )\S+ ){0,5}?)no ",
     ),
-    Language(
-        "le la les un une est sont du des ce cet cette que quel quelle il elle pas avec pour sur si de et",
+    "fr": Language(
+        "le la les un",
         "Ce texte parle de {}.",
         "Ce texte est {}.",
         r"est-ce qu(?:e |')|(?:vrai|vérifiez?|indiquez?) si|est-il vrai que",
     ),
-    Language(
-        "der die das den dem ein eine einen ist sind wird wurde hat nicht und mit für wie welche "
-        "worum es dieser",
+    "de": Language(
+        "der die das den",
         "In diesem Text geht es um {}.",
         "Dieser Text ist {}.",
         r"(?:wahr|prüfe|prüfen sie),? (?:wenn|ob)|stimmt es,? dass",
     ),
-    Language(
-        "il lo gli la un una è sono del della di che quale qual questo questa non con per vuole se",
+    "it": Language(
+        "il lo gli la",
         "Questo testo parla di {}.",
         "Questo testo è {}.",
         r"(?:vero|verifica|indica) se|è vero che",
         r"((?:(?!che |se )\S+ ){0,5}?)non ",
     ),
-)
+}
 TELLING = re.compile(
     r"(?:quer|quiere|vuole|pede|pide|chiede|men[cz]iona|cont[éi]\w+|fala|habla|parla|é|es|è)\b"
 )
 """After a negation, verbs that a silent text denies. See `telling` in words.toml."""
 UNKNOWN = Language("", ENGLISH.about, ENGLISH.is_)
-_COMMON = [(language, frozenset(language.common.split())) for language in (ENGLISH, *_OTHERS)]
-_OPENS_AS_ENGLISH = re.compile(r"do (?!que\b)[ -~]*$|a [a-z]+$", re.I)
-"""The words "do" and "a" are Portuguese too."""
 
 
 def question_language(text: str) -> Language:
-    """English, unless another language's common words outnumber its own, or its letters are not English.
-
-    `core.words.language_of` is for prose. A question may be two words, so accents and verbs count here.
-    """
-    words = re.findall(r"[^\W\d_]+", re.sub(r'"[^"]*"', " ", text.lower()))
-    if _OPENS_AS_ENGLISH.match(text):
-        return ENGLISH
-    counts = [sum(word in common for word in words) for _, common in _COMMON]
-    counts[0] += sum(map(lx.is_known, words))
-    if max(counts) > counts[0] and (max(counts) > 1 or len(words) <= 5 or not text.isascii()):
-        return _COMMON[counts.index(max(counts))][0]
-    # One accented word may be a loan, such as "café".
-    last_letter = "z" if len(words) > 2 else "\u024f"
-    foreign = not counts[0] and any(max(word) > last_letter for word in words)
-    return UNKNOWN if foreign else ENGLISH
+    """A quoted phrase may be in any language, so it does not count."""
+    code = language_of(re.sub(r'"[^"]*"', " ", text))
+    return ENGLISH if code == "en" else _OTHERS.get(code, UNKNOWN)
 
 
 def in_statement_order(text: str) -> str:

@@ -4,7 +4,7 @@ from functools import cache
 
 from synapse_decisions.core.hashing import digest
 
-VERSION = 1
+VERSION = 2
 """Raise it when wording or fusion changes what is answered. Cached readings and users' fits then lapse."""
 TYPED_RUBRIC = f"synapse.typed-rubric/{VERSION}"
 

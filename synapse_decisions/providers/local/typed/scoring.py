@@ -12,6 +12,7 @@ from synapse_decisions.models.home import ModelRef, Roles
 from synapse_decisions.providers.local.models import ModelRunner
 from synapse_decisions.providers.local.typed.hypotheses import Alternatives, Condition, HypothesisSet, Option
 from synapse_decisions.providers.local.typed.statements import Statement, uncapitalised
+from synapse_decisions.text.language import language_of
 
 DOUBT = (-4.5, 2.5)
 """Between these log-odds, the evidence model is asked too. It is better at what a text only implies."""
@@ -90,7 +91,12 @@ async def _score_condition(models: ModelRunner, premise: str, condition: Conditi
 def _attributed(premise: str, statement: Statement) -> str:
     """Name the writer in the premise: a model does not know that a ticket's "I" is "the customer"."""
     writer = statement.writer if len(premise) <= MAX_TEXT_BYTES else None
-    if writer and _FIRST_PERSON.search(premise) and writer.split()[-1] not in premise.lower():
+    if (
+        writer
+        and _FIRST_PERSON.search(premise)
+        and writer.split()[-1] not in premise.lower()
+        and language_of(premise) == "en"
+    ):
         return f'{writer.capitalize()} wrote: "{premise}"'
     return premise
 
