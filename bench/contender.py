@@ -11,10 +11,10 @@ from common import Pair
 OURS = "synapse-decisions"
 
 
-def _ours() -> Callable[[list[Pair]], list[str]]:
+def _ours(alias: str) -> Callable[[list[Pair]], list[str]]:
     from synapse_decisions import DecisionPort, Request
 
-    port = DecisionPort.open("local")
+    port = DecisionPort.open(alias)
 
     def label(pairs: list[Pair]) -> list[str]:
         if len(pairs) == 1:
@@ -36,9 +36,9 @@ def _peer(name: str, model_dir: Path, exports: Path) -> Callable[[list[Pair]], l
     return lambda pairs: [relations[index] for index in score(pairs).argmax(axis=1)]
 
 
-def main(name: str, model_dir: str, exports: str) -> None:
+def main(name: str, alias: str, model_dir: str, exports: str) -> None:
     replies, sys.stdout = sys.stdout, sys.stderr
-    label = _ours() if name == OURS else _peer(name, Path(model_dir), Path(exports))
+    label = _ours(alias) if name == OURS else _peer(name, Path(model_dir), Path(exports))
     for line in sys.stdin:
         pairs = [(source, claim) for source, claim in json.loads(line)]
         started = time.perf_counter()

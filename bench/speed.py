@@ -1,6 +1,6 @@
 """Time synapse-decisions and its peers on one checkpoint and the same held-out pairs.
 
-python bench/speed.py --data DIR [--size 1.0]
+python bench/speed.py --data DIR [--provider ALIAS] [--size 1.0]
 """
 
 import argparse
@@ -10,7 +10,8 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import cycle, islice
@@ -22,6 +23,7 @@ import peers
 import startup
 from common import Pair, cache_dir, held_out_pairs, print_table
 from contender import OURS
+from inference import Inference
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.machine import cpu_features, usable_cores
@@ -44,9 +46,17 @@ SINGLE_PAIRS = 9
 
 @dataclass
 class Contender:
-    process: "subprocess.Popen[str]"
+    command: list[str]
+    warm_up: list[Pair]
     rates: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     labels: dict[str, list[str]] = field(default_factory=dict)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+        with subprocess.Popen(self.command, stdin=pipe, stdout=pipe, stderr=quiet, text=True) as self.process:
+            self.time("warm-up", self.warm_up)
+            yield
 
     def time(self, workload: str, pairs: list[Pair]) -> None:
         assert self.process.stdin
@@ -54,7 +64,7 @@ class Contender:
         print(json.dumps(pairs), file=self.process.stdin, flush=True)
         reply = self.process.stdout.readline()
         if not reply:
-            sys.exit(f"A contender stopped. To see why, run: {self.process.args!r}")
+            sys.exit(f"A contender stopped. To see why, run: {self.command!r}")
         labels, seconds = json.loads(reply)
         self.labels.setdefault(workload, labels)
         self.rates[workload].append(len(pairs) / seconds)
@@ -107,34 +117,35 @@ def take_turns(title: str, contenders: Iterable[Contender], workload: str, pairs
         contender.time(workload, pairs)
 
 
-def race(model_dir: Path, exports: Path, workloads: dict[str, list[Pair]]) -> dict[str, Contender]:
-    """All run once, and then we and the fastest faithful peers run longer finals. The best rate counts.
+def race(
+    alias: str, model_dir: Path, exports: Path, workloads: dict[str, list[Pair]]
+) -> dict[str, Contender]:
+    """Each runs once alone, since all would not fit in memory together. The best rate counts.
 
-    They take turns, so that a slow spell falls on all alike.
+    Then we and the fastest faithful peers take turns in longer finals, so that a slow spell falls on all.
     """
-    contenders = {}
+    script, contenders = str(Path(__file__).with_name("contender.py")), {}
     for name in (OURS, *peers.peers()):
-        command = [sys.executable, str(Path(__file__).with_name("contender.py")), name, model_dir, exports]
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
-        contenders[name] = Contender(process)
-        contenders[name].time("warm-up", workloads["short"][: 16 * usable_cores()])
-    for workload, pairs in workloads.items():
-        take_turns("Heat", contenders.values(), workload, pairs)
+        print(f"Heat: {name}", file=sys.stderr)
+        command = [sys.executable, script, name, alias, str(model_dir), str(exports)]
+        contenders[name] = contender = Contender(command, workloads["short"][: 16 * usable_cores()])
+        with contender.running():
+            for workload, pairs in workloads.items():
+                contender.time(workload, pairs)
+            for pair in workloads["short"][:SINGLE_PAIRS]:
+                contender.time("single", [pair])
     rivals = list(faithful_peers(contenders).values())
-    for number in range(FINAL_ROUNDS):
-        for workload, pairs in workloads.items():
-            fastest = sorted(rivals, key=methodcaller("rate", workload))[-FINALISTS:]
-            take_turns(f"Final {number + 1}", [contenders[OURS], *fastest], workload, pairs * FINAL_REPEATS)
-    for contender in contenders.values():
-        time.sleep(0.2)
-        for pair in workloads["short"][:SINGLE_PAIRS]:
-            contender.time("single", [pair])
-        contender.process.communicate()
+    for workload, pairs in workloads.items():
+        finalists = [contenders[OURS], *sorted(rivals, key=methodcaller("rate", workload))[-FINALISTS:]]
+        with ExitStack() as stack:
+            for contender in finalists:
+                stack.enter_context(contender.running())
+            for number in range(FINAL_ROUNDS):
+                take_turns(f"Final {number + 1}", finalists, workload, pairs * FINAL_REPEATS)
     return contenders
 
 
-def target_rows(contenders: dict[str, Contender], model_dir: Path, pair: Pair) -> list[list[str]]:
+def target_rows(contenders: dict[str, Contender], alias: str, model_dir: Path, pair: Pair) -> list[list[str]]:
     ours, baseline, faithful = contenders[OURS], contenders[peers.BASELINE], faithful_peers(contenders)
     rows = []
 
@@ -152,7 +163,7 @@ def target_rows(contenders: dict[str, Contender], model_dir: Path, pair: Pair) -
     ms, name = min((each.single_ms, name) for name, each in faithful.items())
     add("One short pair, warm", name, f"{ours.single_ms:.0f} / {ms:.0f} ms", ms / ours.single_ms, 1.2)
 
-    classify, script = startup.our_classify(pair), startup.cross_encoder_script(model_dir, pair)
+    classify, script = startup.our_classify(alias, pair), startup.cross_encoder_script(model_dir, pair)
     our_mib, their_mib = startup.peak_mib(classify), startup.peak_mib(script)
     our_s, their_s, help_s = (
         startup.seconds(*run) for run in ((classify, 5), (script, 2), (startup.HELP, 5))
@@ -168,10 +179,11 @@ def target_rows(contenders: dict[str, Contender], model_dir: Path, pair: Pair) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of labelled sets")
+    parser.add_argument("--provider", default="local", help="the alias whose evidence model all of them run")
     parser.add_argument("--size", type=float, default=1.0, help="multiplies the number of pairs")
     arguments = parser.parse_args()
 
-    model = pull_model("local", Environment.read()).ref
+    model = pull_model(arguments.provider, Environment.read()).ref
     exports = cache_dir(f"exports-{model.manifest_sha256[:12]}-{version('torch')}")
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(peers.export, (model.folder, exports))
@@ -179,7 +191,12 @@ def main() -> None:
     print(f"{model.folder.name} on {usable_cores()} cores ({cpu_features()})")
     print(", ".join(f"{name} {version(name)}" for name in libraries))
     workloads = choose_pairs(arguments.data, model.folder, arguments.size)
-    contenders = race(model.folder, exports, workloads)
+    contenders = race(arguments.provider, model.folder, exports, workloads)
+    # Our answers come from the judge, which may overrule the model. The labels to compare are the graph's.
+    graph = Inference(model.folder.name)
+    for name, pairs in workloads.items():
+        logits = [row[: len(graph.relations)] for row in graph.rows(pairs)]
+        contenders[OURS].labels[name] = [graph.relations[row.argmax()] for row in logits]
 
     print()
     print_table(
@@ -201,7 +218,7 @@ def main() -> None:
     )
     print_table(
         ["Measure", "Against", "Ours / theirs", "Ratio", "Target", ""],
-        target_rows(contenders, model.folder, workloads["short"][0]),
+        target_rows(contenders, arguments.provider, model.folder, workloads["short"][0]),
     )
 
 

@@ -20,8 +20,8 @@ _OURS = [str(Path(sys.executable).with_name("synapse-decisions"))]
 HELP = [*_OURS, "--help"]
 
 
-def our_classify(pair: Pair) -> list[str]:
-    return [*_OURS, "classify", "--provider", "local", f"--source={pair[0]}", f"--claim={pair[1]}"]
+def our_classify(alias: str, pair: Pair) -> list[str]:
+    return [*_OURS, "classify", "--provider", alias, f"--source={pair[0]}", f"--claim={pair[1]}"]
 
 
 def cross_encoder_script(model_dir: Path, pair: Pair) -> list[str]:

@@ -178,7 +178,7 @@ def windows(corpus: Corpus, room: int = WINDOW_TOKENS) -> Iterator[range]:
 
 
 def best_windows(corpus: Corpus, matches: Matches, most: int, room: int) -> list[Passage]:
-    """All the windows if they are no more than `most`, or else those with the best match ."""
+    """All the windows if they are no more than `most`, or else those with the best match."""
     scores = matches.scores
     ranked = sorted(
         windows(corpus, min(room, WINDOW_TOKENS)), key=lambda run: -scores[run.start : run.stop].max()
