@@ -154,6 +154,14 @@ def ship(model: str, kind: str, calibration: DefaultCalibration | None) -> None:
     SHIPPED.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
 
 
+def ship_probes(model: str, probes: Probes) -> None:
+    shipped = json.loads(PROBES.read_text())
+    shipped.setdefault(model, {}).update(
+        {key: b64encode(one.tobytes()).decode() for key, one in probes.items()}
+    )
+    PROBES.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
+
+
 def report(training: Sets, held_out: Sets) -> None:
     """Each set's curves and probes are fitted without it. The threshold is the one that is shipped."""
     table, threshold = {}, fit(training)[0].threshold
@@ -185,9 +193,7 @@ def main() -> None:
         return
     judge, probes = fit(examples.training())
     ship(arguments.model, "relation", judge)
-    encoded = {key: b64encode(weights.tobytes()).decode() for key, weights in probes.items()}
-    shipped = json.loads(PROBES.read_text()) | {arguments.model: encoded}
-    PROBES.write_text(json.dumps(shipped, indent=1, sort_keys=True) + "\n")
+    ship_probes(arguments.model, probes)
 
 
 if __name__ == "__main__":

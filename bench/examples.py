@@ -89,7 +89,7 @@ class Examples:
         for row, search, texts in searches:
             own = {text: outputs[text, search.question.claim] for text in texts}
             if all(output is not None for output in own.values()):
-                main, wide, _ = chosen_reads(search, {text: self._reading(one) for text, one in own.items()})
+                main, wide = chosen_reads(search, {text: self._reading(one) for text, one in own.items()})
                 reading, searched = combined_reading(search, main, wide)
                 output = np.mean(
                     [own[read.passage.text] for read in ((main, wide) if searched else [wide])], axis=0
@@ -148,9 +148,10 @@ async def searches_of(rows: Sequence[Row]) -> list[tuple[Row, Search, list[str]]
                 Request.verify(row["claim"], {"source": row["source"]}), route, PortOptions()
             ).in_passages()
             parts = [part async for part in stage.searches(route.providers[0], "relation")]
-            found += [
-                (row, search, [one.text for one in passages]) for search, passages in parts if len(parts) == 1
-            ]
+            for search, _ in parts if len(parts) == 1 else ():
+                found.append(
+                    (row, search, [one.text for one in (*search.selection.focused, search.selection.wide)])
+                )
     finally:
         await route.providers[0].close()
     return found

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from synapse_decisions.cli.options import FILE, long_option, option_group, read_context, state_options
+from synapse_decisions.cli.options import (
+    FILE,
+    long_option,
+    option_group,
+    question_field_option,
+    read_context,
+    state_options,
+)
 
 if TYPE_CHECKING:
     from synapse_decisions.evaluation.labelled import Labelled
@@ -22,6 +29,7 @@ class LabelledOptions:
     context_file: Path | None
     source_field: str
     claim_field: str
+    question_field: str | None
     label_field: str
     id_field: str | None
     family_field: str | None
@@ -44,6 +52,7 @@ class LabelledOptions:
         fields = Fields(
             source=self.source_field,
             claim=self.claim_field,
+            question=self.question_field,
             state=[name.strip() for name in (self.project or "state").split(",")],
             template=self.template,
             label=self.label_field,
@@ -71,6 +80,7 @@ labelled_options = option_group(
     state_options,
     click.option("--source-field", metavar="FIELD", default="source", help="Default: source."),
     click.option("--claim-field", metavar="FIELD", default="claim", help="Default: claim."),
+    question_field_option,
     click.option("--label-field", metavar="FIELD", default="label", help="The right answer. Default: label."),
     click.option("--id-field", metavar="FIELD", help="Default: id, where there is one."),
     click.option(

@@ -30,6 +30,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 offline_option = click.option(
     "--offline", is_flag=True, help="Download nothing, and call no hosted provider."
 )
+question_field_option = click.option(
+    "--question-field", metavar="FIELD", help="The field with the question that the claim answers."
+)
 long_option = click.option(
     "--long", is_flag=True, default=None, help="Read a text that is too long for the model in passages."
 )

@@ -27,15 +27,16 @@ class PolicyOptions:
     fail_at: tuple[str, ...]
     review_at: tuple[str, ...]
     bad: tuple[str, ...]
+    declined: str | None
     fail_on: str | None
 
     def load(self, questions: Mapping[str, "Question"]) -> "Policy | None":
         """The file's policy with the flags overriding it, or None if neither was given."""
-        if not (self.policy_file or self.fail_at or self.review_at or self.bad):
+        if not (self.policy_file or self.fail_at or self.review_at or self.bad or self.declined):
             return None
         from synapse_decisions.inputs.policy import read_policy
 
-        return read_policy(self.policy_file, questions, self.fail_at, self.review_at, self.bad)
+        return read_policy(self.policy_file, questions, self.fail_at, self.review_at, self.bad, self.declined)
 
     def judge(self, questions: Mapping[str, "Question"], owners: "Bands") -> "Judge | None":
         """The judge of a single call, or None unless a flag or the provider file asks for verdicts."""
@@ -73,6 +74,11 @@ policy_options = option_group(
         "--review-at", multiple=True, metavar="[QUESTION=]P", help="The same for REVIEW. Default: 0.6."
     ),
     click.option("--bad", multiple=True, metavar="[QUESTION=]ANSWER", help="An answer that counts as bad."),
+    click.option(
+        "--declined",
+        type=click.Choice(list(COLOURS), case_sensitive=False),
+        help="The verdict for a checked answer that refuses, or says that it does not know.",
+    ),
     click.option(
         "--fail-on",
         type=click.Choice(["fail", "review"], case_sensitive=False),

@@ -14,6 +14,8 @@ Reason: TypeAlias = Literal[
     "low_confidence",
     "no_probabilities",
     "conflicting_evidence",
+    "no_claim",
+    "wrong_citation",
     "input_too_long",
     "timeout",
     "provider_error",
@@ -26,7 +28,9 @@ Reason: TypeAlias = Literal[
 Execution: TypeAlias = Literal["local", "hosted"]
 Calibration: TypeAlias = Literal["none", "default", "fitted"]
 
-JUDGED_REASONS: frozenset[Reason] = frozenset({"low_confidence", "no_probabilities", "conflicting_evidence"})
+JUDGED_REASONS: frozenset[Reason] = frozenset(
+    {"low_confidence", "no_probabilities", "conflicting_evidence", "no_claim", "wrong_citation"}
+)
 """Abstentions that come from reading the text. Any other means that it could not be judged."""
 _ID_BURST = 1024
 _ids_made = count(os.urandom(1)[0] * _ID_BURST)
@@ -80,7 +84,9 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hypotheses: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
     sentences: tuple[SentenceVerdict, ...] = ()
-    """Each sentence's verdict, when a claim of several sentences was read in passages."""
+    """Each sentence's verdict, when a claim was read in passages and is more than one plain sentence."""
+    declined: bool = False
+    """Whether the claim, or a part of it, is a refusal or says that its writer does not know."""
     coverage: Coverage | None = None
 
     def __bool__(self) -> NoReturn:

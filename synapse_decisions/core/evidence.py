@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 Role: TypeAlias = Literal["supports", "contradicts", "closest"]
+Skip: TypeAlias = Literal["no_claim", "declined", "heading"]
 
 
 class StageProgress(NamedTuple):
@@ -36,13 +37,21 @@ class SentenceVerdict(Struct, frozen=True, kw_only=True):
     start: int
     end: int
     text: str
-    """The sentence as it was judged, which may include the one that its pronoun refers to."""
-    status: Literal["answered", "abstained"]
+    """The sentence as it was judged: without its markup, its citations and any words that only frame it."""
+    status: Literal["answered", "abstained", "skipped"]
     value: str | None
     reason: str | None
+    """Why it abstained, or for a skipped one, a `Skip`."""
     probabilities: dict[str, float] | None
     detail: str | None
     evidence: tuple[Evidence, ...]
+    cited: tuple[str, ...] = ()
+    """The ids of the sources that it cites."""
+
+    @property
+    def unsupported(self) -> bool:
+        """Whether it claims something and was not accepted as `supports`."""
+        return self.status != "skipped" and self.value != "supports"
 
 
 class Omission(Struct, frozen=True):

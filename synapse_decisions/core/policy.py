@@ -29,6 +29,13 @@ class Bands(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
 class Rule(Bands, frozen=True):
     bad: str | Sequence[str] | None = None
     """The options, levels, relations or side of a noul that count against a row."""
+    declined: Verdict | None = None
+    """The verdict for declining to answer. Whatever else such an answer claims can still worsen it."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.declined not in (None, *VERDICTS):
+            raise InputError(f"A policy's declined must be one of {', '.join(VERDICTS)}.")
 
 
 class Policy(Rule, frozen=True):

@@ -48,10 +48,25 @@ class Relation(_Question, frozen=True):
     type: ClassVar[QuestionType] = "relation"
 
     claim: str
+    question: str | None = None
+    """What the claim answers. It gives a bare "Yes." its meaning, and is never evidence."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_text(self.claim, "The claim")
+        if isinstance(self.question, str) and is_blank(self.question):
+            structs.force_setattr(self, "question", None)
+        elif self.question is not None:
+            check_text(self.question, "The question")
+
+    @property
+    def hypothesis(self) -> str:
+        """What a model tests. A heading or a lead-in, which ends in a colon, may stand for the question."""
+        if self.question is None:
+            return self.claim
+        if self.question.endswith(":"):
+            return f"{self.question} {self.claim}"
+        return f'The answer to "{self.question}" is: {self.claim}'
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.limits import MAX_TIMEOUT_MS
 from synapse_decisions.core.projection import project
 from synapse_decisions.core.questions import Question, Relation
-from synapse_decisions.core.sources import Sources
+from synapse_decisions.core.sources import Chunks, Sources
 from synapse_decisions.core.values import Content, check_content, check_name, check_text, detached
 
 
@@ -72,15 +72,16 @@ class Request(Struct, frozen=True):
     def verify(
         cls,
         claim: str,
-        sources: Mapping[str, str] | Sources,
+        sources: Chunks | Sources,
         *,
+        question: str | None = None,
         scope: str | None = None,
         claim_scope: str | None = None,
         threshold: float | None = None,
         timeout_ms: int | None = None,
     ) -> Self:
-        """The same question, asked of texts by id or of `read_files(...)`, which are read in passages."""
-        questions = {"relation": Relation(claim, threshold=threshold)}
+        """The same question, asked of chunks or of `read_files(...)`. The claim may be a whole answer."""
+        questions = {"relation": Relation(claim, question, threshold=threshold)}
         return cls(Sources.of(sources), questions, scope, claim_scope, timeout_ms=timeout_ms, long=True)
 
     @property
@@ -122,7 +123,12 @@ class Request(Struct, frozen=True):
             return structs.replace(self, claim_scope=claim_scope, long=True)
         state = project(self.state, self.fields) if self.fields else self.state
         check_content(state, "The state")
-        return structs.replace(self, state=state, claim_scope=claim_scope)
+        return structs.replace(self, state=state, claim_scope=claim_scope, long=self.long or self.has_answer)
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether a claim comes with the question that it answers. It is then judged by sentence."""
+        return any(isinstance(one, Relation) and one.question for one in self.questions.values())
 
     def asking(self, names: Collection[str]) -> Self:
         """The request with only these of its questions."""

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -15,6 +16,25 @@ from synapse_decisions.core.limits import MAX_CHARACTERS
 from synapse_decisions.core.values import check_json, check_text, is_blank
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_HOW_TO_GIVE = (
+    'Give the sources as a list of texts, or as text by id, such as {"faq": "Refunds take five days."}.'
+)
+
+
+class _Document(Protocol):
+    """A LangChain document."""
+
+    page_content: str
+
+
+class _Node(Protocol):
+    """A LlamaIndex node, with or without its score."""
+
+    def get_content(self) -> str: ...
+
+
+Chunk: TypeAlias = str | _Document | _Node
+Chunks: TypeAlias = Mapping[str, Chunk] | Sequence[Chunk]
 
 
 class Source(Struct, frozen=True):
@@ -60,34 +80,48 @@ class Sources:
         unread: Sequence[Omission] = (),
         skipped: Sequence[Omission] = (),
         index_folder: Path | None = None,
+        order: Sequence[str] = (),
     ) -> None:
         """The indexes are saved in `index_folder`. Without one, they stay in the port's memory."""
         if not sources:
             raise InputError("The sources are blank. Give at least one with some text.")
         self.sources, self.unread, self.skipped = sources, tuple(unread), tuple(skipped)
         self.index_folder = index_folder
+        self.order = order
+        """The ids that a citation counts through, blank chunks included. Files have no such order."""
         self.characters = sum(len(source.text) for source in sources)
         check_size(self.characters)
         self.hashes = [hashlib.sha256(source.text.encode()).hexdigest() for source in sources]
         self.sha256 = digest([(one.id, sha256) for one, sha256 in zip(sources, self.hashes, strict=True)])
 
     @classmethod
-    def of(cls, texts: "Mapping[str, str] | Sources") -> "Sources":
-        if isinstance(texts, Sources):
-            return texts
-        if not isinstance(texts, Mapping) or not all(isinstance(text, str) for text in texts.values()):
-            raise InputError('Give the sources as text by id, such as {"faq": "Refunds take five days."}.')
-        sources = []
+    def of(cls, chunks: "Chunks | Sources") -> "Sources":
+        """The ids of a list's chunks are their positions, from "0"."""
+        if isinstance(chunks, Sources):
+            return chunks
+        if isinstance(chunks, str) or not isinstance(chunks, Mapping | Sequence):
+            raise InputError(_HOW_TO_GIVE)
+        named = chunks.items() if isinstance(chunks, Mapping) else enumerate(chunks)
+        texts, sources = {str(name): _text_of(chunk) for name, chunk in named}, []
+        if len(texts) < len(chunks):
+            raise InputError("Two sources have the same id once it is written as text. Rename one.")
         for name, text in texts.items():
-            check_text(str(name), "A source's id")
+            check_text(name, "A source's id")
             check_json(text, f"The source {name!r}")
             if not is_blank(text):
-                sources.append(Source(str(name), text, hashlib.sha256(text.encode()).hexdigest()))
-        return cls(sources)
+                sources.append(Source(name, text, hashlib.sha256(text.encode()).hexdigest()))
+        return cls(sources, order=list(texts))
 
     @property
     def texts(self) -> dict[str, str]:
         return {source.id: source.text for source in self.sources}
+
+
+def _text_of(chunk: object) -> str:
+    text = chunk.get_content() if hasattr(chunk, "get_content") else getattr(chunk, "page_content", chunk)
+    if not isinstance(text, str):
+        raise InputError(_HOW_TO_GIVE)
+    return text
 
 
 def check_size(characters: int) -> None:

@@ -31,6 +31,8 @@ class Fields(Struct, frozen=True, kw_only=True):
 
     source: str = "source"
     claim: str = "claim"
+    question: str | None = None
+    """The field with the question that each claim answers."""
     state: Sequence[str] = ("state",)
     """The fields that typed questions see."""
     template: str | None = None
@@ -152,7 +154,13 @@ def load_labelled(
 
 def _job(name: str, question: Question | None, fields: Fields, **shared: Any) -> Job:
     if question is None:
-        return Job(source_field=fields.source, claim_field=fields.claim, template=fields.template, **shared)
+        return Job(
+            source_field=fields.source,
+            claim_field=fields.claim,
+            question_field=fields.question,
+            template=fields.template,
+            **shared,
+        )
     shown = fields.state if fields.template is None else ()
     return Job(questions={name: question}, project=shown, template=fields.template, **shared)
 

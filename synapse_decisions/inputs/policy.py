@@ -18,6 +18,8 @@ def load_policy(path: str | Path) -> Policy:
     if isinstance(document, dict):
         rules = document.get("questions")
         for rule in (document, *(rules.values() if isinstance(rules, dict) else ())):
+            if isinstance(rule, dict) and isinstance(rule.get("declined"), str):
+                rule["declined"] = rule["declined"].upper()
             if isinstance(rule, dict) and rule.get("bad") is not None:
                 bad = rule["bad"] if isinstance(rule["bad"], list) else [rule["bad"]]
                 # JSON's `false` and `3` name the keys "false" and "3".
@@ -31,9 +33,10 @@ def read_policy(
     fail_at: Sequence[str],
     review_at: Sequence[str],
     bad: Sequence[str],
+    declined: str | None = None,
 ) -> Policy:
     """The file's policy, with the typed settings overriding it."""
-    changes: dict[str | None, dict[str, Any]] = {}
+    changes: dict[str | None, dict[str, Any]] = {None: {"declined": declined}} if declined else {}
     for field, settings in (("fail_at", fail_at), ("review_at", review_at)):
         for setting in settings:
             name, _, number = setting.rpartition("=")

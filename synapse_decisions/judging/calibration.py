@@ -21,9 +21,11 @@ class Curve(Struct, frozen=True, forbid_unknown_fields=True):
     bias: float
     weights: dict[str, float]
 
+    def logit(self, features: Mapping[str, float]) -> float:
+        return self.bias + sum([weight * features.get(name, 0) for name, weight in self.weights.items()])
+
     def chance(self, features: Mapping[str, float]) -> float:
-        logit = self.bias + sum([weight * features.get(name, 0) for name, weight in self.weights.items()])
-        return (1 + math.tanh(logit / 2)) / 2
+        return (1 + math.tanh(self.logit(features) / 2)) / 2
 
 
 class DefaultCalibration(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -32,6 +34,8 @@ class DefaultCalibration(Struct, frozen=True, forbid_unknown_fields=True, omit_d
     curves: dict[str, Curve]
     """By `curve_name`. Each gives the chance that the model's likeliest answer is right."""
     threshold: float | None = None
+    pooling: float | None = None
+    """For assistants' answers: the power with which the doubts of their statements add up."""
 
     def apply(
         self, question: Question, raw: Mapping[str, float], features: Mapping[str, float]
@@ -48,6 +52,13 @@ class DefaultCalibration(Struct, frozen=True, forbid_unknown_fields=True, omit_d
         floor = 1 - 1 / (1 + max(shares.values())) + 1e-3 if stays_first else LEAST_CHANCE
         top = max(floor, self.curves[curve_name(question, key)].chance(features))
         return {name: top if name == key else (1 - top) * shares.get(name, 0.0) for name in raw}
+
+
+def with_support(probabilities: Mapping[str, float], chance: float) -> dict[str, float]:
+    """The relations with this chance of `supports`. The other two keep their ratio."""
+    rest = sum(p for key, p in probabilities.items() if key != "supports")
+    shares = {key: p / rest if rest else float(key == "insufficient") for key, p in probabilities.items()}
+    return {key: chance if key == "supports" else (1 - chance) * share for key, share in shares.items()}
 
 
 def curve_name(question: Question, key: str) -> str:

@@ -1,77 +1,86 @@
-"""Judging a claim against a corpus: each sentence on its few passages, and then the weakest of them."""
+"""Judging a claim against a corpus: each sentence on its few passages."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from functools import partial
 
-import numpy as np
 from msgspec import structs
 
 from synapse_decisions.core.answers import Answer, Reading
-from synapse_decisions.core.evidence import Role, SentenceVerdict
+from synapse_decisions.core.evidence import Role
 from synapse_decisions.core.probability import likeliest, log_of, softmax
 from synapse_decisions.core.questions import Relation
-from synapse_decisions.judging.acceptance import Acceptance
+from synapse_decisions.judging.conflicts import denials
 from synapse_decisions.judging.guards import objection
-from synapse_decisions.judging.judge import Criteria, abstaining, judge
-from synapse_decisions.judging.shipped import shipped_calibrations
-from synapse_decisions.retrieval.passages import Passage, quotes, rests_on_withdrawn_text
+from synapse_decisions.judging.judge import Criteria, abstaining, at_zero_threshold, judge
+from synapse_decisions.judging.reads import PassageRead
+from synapse_decisions.judging.shipped import answer_judge, shipped_calibrations
+from synapse_decisions.judging.statements import statement_chance
+from synapse_decisions.retrieval.passages import quotes, rests_on_withdrawn_text
 from synapse_decisions.retrieval.queries import Search
-from synapse_decisions.retrieval.search import Matches
-from synapse_decisions.text.claims import ClaimSentence
-from synapse_decisions.text.words import WORD, fold
 
-SUBJECT_WORDS = 2
-FIRM = 0.9
-"""The raw probability from which a passage's word counts as one side of a disagreement."""
 LEAST_SIMILARITY = 0.25
 SUPPORT_LEAN = 2.0
 """One passage is enough to support a claim, so the mean of two understates the logit by about this."""
 _ROLES: dict[str | None, Role] = {"supports": "supports", "contradicts": "contradicts"}
-_WEAKEST_FIRST = ("contradicts", "conflicting_evidence", "insufficient", "low_confidence", "no_probabilities")
-
-
-class PassageRead(NamedTuple):
-    passage: Passage
-    reading: Reading
 
 
 def judge_claim(search: Search, readings: Mapping[str, Reading], criteria: Criteria) -> Answer:
     """One sentence of a claim. `readings` holds those of the passages that were read, by their text."""
     question, corpus = search.question, search.corpus
     assert isinstance(question, Relation)
-    main, wide, denials = chosen_reads(search, readings)
-    answer, deciding = _combined(search, main, wide, criteria)
-    conflicts = [
-        quote
-        for read in denials
-        if not about_something_else(question.claim, search.matches, main.passage, read.passage)
-        for quote in quotes(corpus, read.passage, "contradicts")
-    ]
-    if conflicts:
+    reads = citable_reads(search, readings)
+    answer, main = _combined(search, reads, criteria), reads[0]
+    leaning = at_zero_threshold(answer)
+    if "supports" in (main.label, leaning) and (
+        denying := denials(search, main, single_reads(search, readings), answer_judge(criteria.step))
+    ):
         answer = abstaining(answer, "conflicting_evidence", "Passages disagree. Both sides are quoted.")
-        return structs.replace(answer, evidence=(*quotes(corpus, main.passage, "supports"), *conflicts))
-    if _at_zero_threshold(answer) in _ROLES and rests_on_withdrawn_text(corpus, deciding, question.claim):
+        against = (quote for read in denying for quote in quotes(corpus, read.passage, "contradicts"))
+        return structs.replace(answer, evidence=(*quotes(corpus, main.passage, "supports"), *against))
+    deciding = _deciding(reads, likeliest(answer.probabilities) if answer.probabilities else leaning).passage
+    if leaning in _ROLES and rests_on_withdrawn_text(corpus, deciding, question.claim):
         detail = "The closest text is struck out or commented out, so it may no longer hold. Read it."
         answer = abstaining(answer, "low_confidence", detail)
     role = _ROLES.get(str(answer.value), "closest")
     return structs.replace(answer, evidence=tuple(quotes(corpus, deciding, role)))
 
 
-def chosen_reads(
-    search: Search, readings: Mapping[str, Reading]
-) -> tuple[PassageRead, PassageRead, list[PassageRead]]:
-    """The focused passage that counts, the wide one, and any that firmly deny what the first supports."""
+def single_reads(search: Search, readings: Mapping[str, Reading]) -> list[PassageRead]:
+    """The passages that are each made around one sentence."""
+    assert search.selection
+    passages = (*search.selection.focused, *search.selection.others)
+    return [PassageRead(one, readings[one.text]) for one in passages if one.text in readings]
+
+
+def citable_reads(search: Search, readings: Mapping[str, Reading]) -> list[PassageRead]:
+    """The main read, the wide one, and the other single ones that may count as support."""
+    main, wide = chosen_reads(search, readings)
+    others = (
+        read for read in single_reads(search, readings) if read.passage not in (main.passage, wide.passage)
+    )
+    return [
+        main,
+        wide,
+        *(
+            read
+            for read in others
+            if not search.cited or search.corpus.span(read.passage.seed)[0].id in search.cited
+        ),
+    ]
+
+
+def chosen_reads(search: Search, readings: Mapping[str, Reading]) -> tuple[PassageRead, PassageRead]:
+    """The focused passage that counts, and the wide one."""
     selection = search.selection
     assert isinstance(search.question, Relation)
     assert selection
     focused = [PassageRead(one, readings[one.text]) for one in selection.focused if one.text in readings]
     main = _main(search.question.claim, focused)
-    denials = [read for read in focused if _firmly(main, "supports") and _firmly(read, "contradicts")]
     # The wide passage holds the rivals too, and a denial among them is dealt with by itself.
-    if denials or selection.wide.text not in readings:
-        return main, main, denials
-    return main, PassageRead(selection.wide, readings[selection.wide.text]), denials
+    is_denied = main.firmly("supports") and any(read.firmly("contradicts") for read in focused)
+    if is_denied or selection.wide.text not in readings:
+        return main, main
+    return main, PassageRead(selection.wide, readings[selection.wide.text])
 
 
 def combined_reading(search: Search, main: PassageRead, wide: PassageRead) -> tuple[Reading, str | None]:
@@ -98,98 +107,46 @@ def _main(claim: str, focused: Sequence[PassageRead]) -> PassageRead:
     """The best match, unless a rival settles what it does not."""
     best = focused[0]
     for read in focused:
-        if _firmly(read, "supports") and not objection("supports", read.passage.text, claim):
+        if read.firmly("supports") and not objection("supports", read.passage.text, claim):
             # A denial that matches better stands, unless it is firm enough to be one side of a conflict.
-            return best if _label(best) == "contradicts" and not _firmly(best, "contradicts") else read
+            return best if best.label == "contradicts" and not best.firmly("contradicts") else read
     return best
 
 
-def _combined(
-    search: Search, main: PassageRead, wide: PassageRead, criteria: Criteria
-) -> tuple[Answer, Passage]:
-    """The answer, and the passage that decided it. Without a shipped judge, one passage's reading stands."""
+def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria) -> Answer:
+    """Without a shipped judge, one passage's reading stands."""
+    main, wide, *_ = reads
     if (criteria.step.manifest_sha256, "relation") not in shipped_calibrations():
-        passage, reading = main if _label(main) in _ROLES else wide
-        return judge(search.question, passage.text, reading, criteria), passage
+        passage, reading = main if main.label in _ROLES else wide
+        return judge(search.question, passage.text, reading, criteria)
     reading, searched = combined_reading(search, main, wide)
     key = likeliest(reading.probabilities or {})
-    deciding = wide if _label(main) != key == _label(wide) and key in _ROLES else main
+    deciding = wide if main.label != key == wide.label and key in _ROLES else main
     # A model may take a change of subject for a denial.
     similarity = search.matches.similarity[list(main.passage.sentences)].max()
     unrelated = search.corpus.has_vectors and similarity < LEAST_SIMILARITY
-    if key in _ROLES and (unrelated or _label(deciding) != key) and not reading.reason:
+    # The judge of a lone claim knows nothing of facts that are stitched together from several sources.
+    is_stitched = len(set(search.corpus.owner[[*main.passage.sentences, *wide.passage.sentences]])) > 1
+    answers = answer_judge(criteria.step) if search.statements or is_stitched else None
+    is_plain = deciding.label == key or (answers is not None and key == "supports")
+    if key in _ROLES and (unrelated or not is_plain) and not reading.reason:
         detail = f"It leans to {key!r}, but no passage says so plainly. Read the closest."
         reading = structs.replace(reading, reason="low_confidence", detail=detail)
     premise = (deciding if searched else wide).passage.text
-    return judge(search.question, premise, reading, criteria, searched=searched), deciding.passage
+    if answers is None:
+        return judge(search.question, premise, reading, criteria, searched=searched)
+    chance = partial(statement_chance, answers.curves["statement"], search, reads, reading)
+    return judge(search.question, searched or premise, reading, criteria, searched=searched, statement=chance)
 
 
-def about_something_else(claim: str, matches: Matches, supporting: Passage, denying: Passage) -> bool:
-    """Whether a passage only seems to disagree, as the price of one plan does with that of another.
-
-    It does if it lacks a word of the claim's subject, and that word is a name or not the only difference.
-    """
-    lacking = np.flatnonzero(matches.hits[supporting.seed] & ~matches.hits[denying.seed]).tolist()
-    subject = [matches.words[number] for number in lacking if number < SUBJECT_WORDS]
-    names = {fold(word) for word in WORD.findall(claim)[1:] if not word.islower() and not word.isdigit()}
-    apart = any(second - first > 1 for first, second in pairwise(lacking))
-    return bool(subject) and (apart or not names.isdisjoint(subject))
-
-
-def _label(read: PassageRead) -> str | None:
-    return likeliest(read.reading.probabilities) if read.reading.probabilities else read.reading.key
-
-
-def _firmly(read: PassageRead, key: str) -> bool:
-    probabilities = read.reading.probabilities
-    return not read.reading.reason and (
-        probabilities[key] >= FIRM if probabilities else read.reading.key == key
+def _deciding(reads: Sequence[PassageRead], key: str) -> PassageRead:
+    """The passage to quote: the one that gave this relation, cut down to a sentence that gives it alone."""
+    main, wide, *others = reads
+    giving = [read for read in (main, wide, *others) if read.label == key and key in _ROLES]
+    if not giving:
+        return main
+    inside = [read for read in giving if set(read.passage.sentences) <= set(giving[0].passage.sentences)]
+    return min(
+        (read for read in inside if read is giving[0] or read.firmly(key)),
+        key=lambda read: len(read.passage.text),
     )
-
-
-def weakest(
-    statements: Sequence[ClaimSentence], answers: Sequence[Answer], *, fitted: bool = False
-) -> Answer:
-    """One answer for a claim of several statements. It is `supports` only if every one of them is.
-
-    A fit's guarantee is for one answer and its top probability, so under a fit no threshold sways the choice.
-    """
-    if len(answers) == 1:
-        return answers[0]
-    number = min(range(len(answers)), key=lambda one: _strength(answers[one], fitted=fitted))
-    answer = answers[number]
-    deciding = answers if answer.value == "supports" else [answer]
-    verdicts = (
-        SentenceVerdict(
-            **statement._asdict(),
-            status=one.status,
-            value=None if one.value is None else str(one.value),
-            reason=one.reason,
-            probabilities=one.probabilities,
-            detail=one.detail,
-            evidence=one.evidence,
-        )
-        for statement, one in zip(statements, answers, strict=True)
-    )
-    return structs.replace(
-        answer,
-        evidence=tuple(dict.fromkeys(quote for one in deciding for quote in one.evidence)),
-        sentences=tuple(verdicts),
-        detail=answer.detail and f"Sentence {number + 1}: {answer.detail}",
-        cached=all(one.cached for one in answers),
-    )
-
-
-def _at_zero_threshold(answer: Answer) -> str:
-    """The value, or the reason to abstain, that a threshold of 0 would give."""
-    probabilities = answer.probabilities
-    if probabilities and not answer.vetoed and not Acceptance().shortfall(probabilities):
-        return likeliest(probabilities)
-    return str(answer.reason or answer.value)
-
-
-def _strength(answer: Answer, *, fitted: bool) -> tuple[int, bool, float]:
-    outcome = _at_zero_threshold(answer) if fitted else answer.reason or answer.value
-    rank = _WEAKEST_FIRST.index(outcome) if outcome in _WEAKEST_FIRST else len(_WEAKEST_FIRST)
-    supported = answer.value == "supports"  # The steps of a cascade have thresholds of their own.
-    return rank if answer.judged else -1, supported, (answer.probabilities or {}).get("supports", 0)

@@ -1,20 +1,22 @@
 """From a raw reading to an answer: default calibration, then a fit, then guards, then acceptance."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from msgspec import UNSET, structs
 
 from synapse_decisions.core.answers import Answer, Calibration, Reading, Reason, Step
 from synapse_decisions.core.errors import ConfigError
+from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Question, Relation
 from synapse_decisions.core.values import Content, texts_in
 from synapse_decisions.judging.acceptance import Acceptance, accept
+from synapse_decisions.judging.calibration import with_support
 from synapse_decisions.judging.features import features_of
 from synapse_decisions.judging.fit import QuestionFit, model_key
 from synapse_decisions.judging.guards import GUARDS_VERSION, objection
-from synapse_decisions.judging.shipped import shipped_calibrations
+from synapse_decisions.judging.shipped import answer_judge, shipped_calibrations
 from synapse_decisions.retrieval import PASSAGES_VERSION
 
 
@@ -28,14 +30,27 @@ class Criteria:
     fit: QuestionFit | None = None
     vector: Sequence[float] | None = None
     """The state's embedding, where the fit has a head."""
+    several: bool = False
+    """Whether the claim has several statements. Those have a shipped threshold of their own."""
+
+    def for_statements(self) -> "Criteria":
+        """Those for each of several statements. A fit's blend is for their combined probabilities."""
+        return replace(self, several=True, fit=self.fit and structs.replace(self.fit, blend=None))
 
 
 def judged_step(step: Step, question: Question, *, long: bool = False) -> Step:
     """A provider's step, with the pins of all that is applied to its readings before any fit."""
     shipped = shipped_calibrations().get((step.manifest_sha256, question.type))
+    sha256 = shipped[1] if shipped else None
+    if (
+        long
+        and isinstance(question, Relation)
+        and (answers := shipped_calibrations().get((step.manifest_sha256, "answer")))
+    ):
+        sha256 = digest([sha256, answers[1]])
     return structs.replace(
         step,
-        calibration_sha256=shipped[1] if shipped else None,
+        calibration_sha256=sha256,
         guards_version=GUARDS_VERSION if isinstance(question, Relation) else UNSET,
         passages_version=PASSAGES_VERSION if long else UNSET,
     )
@@ -53,9 +68,18 @@ def check_fit(fit: QuestionFit, step: Step) -> None:
 
 
 def judge(
-    question: Question, state: Content, reading: Reading, criteria: Criteria, *, searched: str | None = None
+    question: Question,
+    state: Content,
+    reading: Reading,
+    criteria: Criteria,
+    *,
+    searched: str | None = None,
+    statement: Callable[[Mapping[str, float]], float] | None = None,
 ) -> Answer:
-    """`searched` is all the text behind a reading that was combined from the passages of a search."""
+    """`searched` is all the text behind a reading that was combined from the passages of a search.
+
+    For a statement of an assistant's answer, `statement` gives its chance from the default probabilities.
+    """
     fit, vector = criteria.fit, criteria.vector
     default, _ = shipped_calibrations().get((criteria.step.manifest_sha256, question.type), (None, None))
     calibration: Calibration = "none"
@@ -70,6 +94,8 @@ def judge(
         if default:
             features = features_of(question, searched or premise, reading, searched=searched is not None)
             calibration, probabilities = "default", default.apply(question, probabilities, features)
+        if statement:
+            probabilities = with_support(probabilities, statement(probabilities))
         if fit:
             calibration = "fitted"
             if fit.blend:
@@ -81,9 +107,15 @@ def judge(
     if fit and fit.guarantee and question.threshold is not None:
         note = "The question's own threshold replaces the calibration's, so its guarantee does not apply."
         reading = structs.replace(reading, notes=(*reading.notes, note))
-    fitted, shipped = fit.threshold if fit else None, default.threshold if default else None
-    acceptance = Acceptance.of(question, fitted, criteria.threshold, shipped)
+    acceptance = acceptance_of(question, criteria)
     return accept(question, _guarded(question, premise, reading), acceptance, calibration=calibration)
+
+
+def acceptance_of(question: Question, criteria: Criteria) -> Acceptance:
+    kind = "answer" if criteria.several and answer_judge(criteria.step) else question.type
+    default, _ = shipped_calibrations().get((criteria.step.manifest_sha256, kind), (None, None))
+    fitted, shipped = criteria.fit.threshold if criteria.fit else None, default.threshold if default else None
+    return Acceptance.of(question, fitted, criteria.threshold, shipped)
 
 
 def _guarded(question: Question, source: str, reading: Reading) -> Reading:
@@ -101,3 +133,11 @@ def abstaining(answer: Answer, reason: Reason, detail: str) -> Answer:
     return structs.replace(
         answer, status="abstained", value=None, reason=reason, detail=detail, vetoed=vetoed
     )
+
+
+def at_zero_threshold(answer: Answer) -> str:
+    """The value, or the reason to abstain, that a threshold of 0 would give."""
+    probabilities = answer.probabilities
+    if probabilities and not answer.vetoed and not Acceptance().shortfall(probabilities):
+        return likeliest(probabilities)
+    return str(answer.reason or answer.value)

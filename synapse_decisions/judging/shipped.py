@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from synapse_decisions.config.files import atomic_write, read_bounded
+from synapse_decisions.core.answers import Step
 from synapse_decisions.core.errors import InputError, IntegrityError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
@@ -20,13 +21,18 @@ SHIPPED = Path(__file__).with_name("calibrations.json")
 
 @cache
 def shipped_calibrations() -> dict[tuple[str | None, str], tuple[DefaultCalibration, str]]:
-    """Each calibration with its hash, by manifest hash and type of question."""
+    """Each calibration with its hash, by manifest hash and type of question, or "answer"."""
     by_name = msgspec.json.decode(SHIPPED.read_bytes(), type=dict[str, dict[str, DefaultCalibration]])
     return {
         (catalogue()[name].manifest.sha256, kind): (calibration, digest(calibration))
         for name, kinds in by_name.items()
         for kind, calibration in kinds.items()
     }
+
+
+def answer_judge(step: Step) -> DefaultCalibration | None:
+    """The curves for assistants' answers, which the built-in aliases' models have."""
+    return shipped_calibrations().get((step.manifest_sha256, "answer"), (None, None))[0]
 
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:

@@ -42,7 +42,8 @@ class Judge(Struct, frozen=True):
             review_at = next((layer.review_at for layer in layers if layer.review_at is not None), None)
             if fail_at is not None and review_at is not None:
                 review_at = min(review_at, fail_at)
-            rules[name] = Rule(fail_at, review_at, next(bad, _usual_bad(question)))
+            declined = next((one.declined for one in layers if isinstance(one, Rule) and one.declined), None)
+            rules[name] = Rule(fail_at, review_at, next(bad, _usual_bad(question)), declined)
         return cls(rules)
 
     def verdicts(self, decision: Decision) -> dict[str, Verdict]:
@@ -80,6 +81,16 @@ def policy_warnings(questions: Mapping[str, Question], *policies: Bands | None) 
 
 
 def _verdict(answer: Answer, rule: Rule) -> Verdict:
+    if not (answer.declined and rule.declined):
+        return _by_probability(answer, rule)
+    return (
+        rule.declined
+        if answer.reason == "no_claim"
+        else worst([rule.declined, _by_probability(answer, rule)])
+    )
+
+
+def _by_probability(answer: Answer, rule: Rule) -> Verdict:
     bad = rule.bad or ()
     if answer.probabilities is not None:
         mass = math.fsum(answer.probabilities[key] for key in bad) + _ROUNDING

@@ -29,6 +29,7 @@ from synapse_decisions.core.messages import Terms
 from synapse_decisions.core.policy import Bands
 from synapse_decisions.core.questions import Choice, Question, Relation
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Chunks
 from synapse_decisions.core.values import Content
 from synapse_decisions.judging.fit import Fit
 from synapse_decisions.judging.shipped import load_fit
@@ -286,9 +287,10 @@ def wait_for(future: Future[T]) -> T:
 
 def verify(
     claim: str,
-    paths: "Paths | None" = None,
+    paths: "Paths | Chunks | None" = None,
     *,
-    sources: Mapping[str, str] | None = None,
+    sources: Chunks | None = None,
+    question: str | None = None,
     port: DecisionPort | None = None,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
@@ -300,16 +302,25 @@ def verify(
 ) -> Decision:
     """Check a claim against `paths`, or against `sources` in memory, of which nothing is written.
 
-    Without a `port`, the default provider is started for this one call.
+    Sources that cannot be taken for paths may stand in their place. Without a `port`, the default
+    provider is started for this one call.
     """
-    from synapse_decisions.inputs.documents.api import read_files
+    from synapse_decisions.inputs.documents.api import files_or_chunks
 
     if (paths is None) == (sources is None):
-        raise InputError('Give either paths, or sources such as {"faq": "Refunds take five days."}.')
+        raise InputError('Give either paths, or sources such as ["Refunds take five days."].')
     given = (
-        sources or {} if paths is None else read_files(paths, include=include, exclude=exclude, cache=cache)
+        sources or ()
+        if paths is None
+        else files_or_chunks(paths, include=include, exclude=exclude, cache=cache)
     )
     with nullcontext(port) if port else DecisionPort.open() as opened:
         return opened.verify(
-            claim, given, scope=scope, claim_scope=claim_scope, threshold=threshold, timeout_ms=timeout_ms
+            claim,
+            given,
+            question=question,
+            scope=scope,
+            claim_scope=claim_scope,
+            threshold=threshold,
+            timeout_ms=timeout_ms,
         )

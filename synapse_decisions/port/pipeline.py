@@ -69,7 +69,7 @@ class Pipeline:
     def _is_read_whole(self, *, counting: bool) -> bool:
         """Counting tokens is free on a local model; a hosted one would charge for the attempt."""
         request = self.request
-        if not request.long or request.lists_sources:
+        if not request.long or request.lists_sources or request.has_answer:
             return not request.long
         text = render(request.content)
         if counting:

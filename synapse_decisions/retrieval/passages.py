@@ -1,7 +1,7 @@
 """Choosing the few passages that a model reads. Their number never depends on the length of the sources."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -22,7 +22,9 @@ from synapse_decisions.retrieval.index import (
 from synapse_decisions.retrieval.search import WORDS_WEIGHT, Corpus, Matches
 from synapse_decisions.text.anaphora import takes_back
 from synapse_decisions.text.language import FUNCTION_WORDS
+from synapse_decisions.text.tables import RULE, named_cells
 from synapse_decisions.text.tokens import estimate_tokens
+from synapse_decisions.text.words import WORD
 
 FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
 CANDIDATES = 30
@@ -32,6 +34,8 @@ RIVAL_GAP, WIDE_GAP = 0.2, 0.35
 WIDE_SENTENCES = 8
 PADDED_SENTENCES, PADDED_TOKENS = 11, 290
 """For a claim, the wide passage is filled up to these with the best sentences of its own source."""
+MAX_OTHERS, OTHERS_SIMILARITY = 5, 0.2
+"""How many more sentences are read for a denial, and how near in meaning to the claim each must be."""
 LEAST_GAIN, LEAST_SIMILARITY = 0.02, 0.2
 _WITHDRAWN = re.compile(
     r"<!--(?:(?!<!--).)*?-->|<(del|s|strike)>(?:(?!<\1>).)*?</\1>|(?<!~)~~(?!\s)[^~]+~~(?!~)",
@@ -51,6 +55,7 @@ class PassageSelection(NamedTuple):
     """The best sentence, with others that hold the words which it lacks. Then its rivals, each alone."""
     wide: Passage
     """The best sentences together."""
+    others: Sequence[Passage] = ()
 
 
 def room_beside(claim: str) -> int:
@@ -86,6 +91,28 @@ def select(corpus: Corpus, matches: Matches, room: int, *, padded: bool = False)
     return PassageSelection(focused, _passage(corpus, wide, best))
 
 
+def others(corpus: Corpus, matches: Matches, room: int, read: Sequence[Passage]) -> list[Passage]:
+    """More sentences on the claim's subject, each alone. A denial may share no word with the claim."""
+    best, seeds = read[0].seed, {passage.seed for passage in read}
+    said = {*words_of(corpus.text(best)), *matches.words}
+    follows = best + 1 < len(corpus.table) and corpus.owner[best + 1] == corpus.owner[best]
+    found = []
+    for one in dict.fromkeys([best + 1] * bool(follows) + _ranked(corpus, matches)):
+        is_near = matches.similarity[one] >= OTHERS_SIMILARITY or matches.own[one, :1].any()
+        is_near = is_near or (follows and one == best + 1)  # A correction often comes straight after.
+        # A sentence with no word of its own only repeats the best one.
+        if (
+            is_near
+            and one not in seeds
+            and not corpus.table[one, IS_HEADING]
+            and not said.issuperset(words_of(corpus.text(one)))
+        ):
+            found.append(_passage(corpus, _with_context(corpus, one, room), one))
+        if len(found) == MAX_OTHERS:
+            break
+    return found
+
+
 def _in_dispute(matches: Matches, best: int, other: int) -> float:
     """A sentence that disagrees lacks the very word in dispute. This is what that word may have cost it."""
     lacking, shared = matches.hits[best] & ~matches.hits[other], matches.hits[best] & matches.hits[other]
@@ -100,6 +127,8 @@ def _ranked(corpus: Corpus, matches: Matches) -> list[int]:
     """The best sentences, less repeats, which would crowd out one that disagrees."""
     seen: dict[str, int] = {}
     for one in map(int, np.argsort(-matches.scores.round(3), kind="stable")):
+        if matches.scores[one] == -np.inf:
+            break
         seen.setdefault(" ".join(map(corpus.text, (one, *corpus.linked(one, HEADING, 1)))), one)
         if len(seen) == CANDIDATES:
             break
@@ -145,8 +174,19 @@ def _gain(corpus: Corpus, matches: Matches, seed: int, other: int, brought: NDAr
     similarity = float(matches.similarity[other])
     related = len(places) == 1 or similarity > LEAST_SIMILARITY or matches.hits[other].sum() > 1
     if corpus.owner[seed] != corpus.owner[other]:
-        related = np.count_nonzero(brought) > 1
+        # A name that the two share may be the link of a chain: A is made by B, and B is in C.
+        related = np.count_nonzero(brought) > 1 or bool(
+            brought.any() and _names(corpus, seed) & _names(corpus, other)
+        )
     return float(brought.sum()) * (0.3 + similarity) if related else 0.0
+
+
+def _names(corpus: Corpus, sentence: int) -> set[str]:
+    return {
+        word
+        for word in WORD.findall(corpus.text(sentence))
+        if word.istitle() and word.lower() not in FUNCTION_WORDS
+    }
 
 
 def _tokens(corpus: Corpus, sentences: Iterable[int]) -> int:
@@ -155,12 +195,30 @@ def _tokens(corpus: Corpus, sentences: Iterable[int]) -> int:
 
 def _passage(corpus: Corpus, sentences: Iterable[int], seed: int) -> Passage:
     ordered = tuple(sorted(sentences))
-    return Passage(ordered, seed, "\n".join(_shown(corpus, one) for one in ordered))
+    return Passage(
+        ordered, seed, "\n".join(filter(None, (_shown(corpus, one) for one in ordered))) or corpus.text(seed)
+    )
 
 
 def _shown(corpus: Corpus, sentence: int) -> str:
     text = corpus.text(sentence)
-    return (text.lstrip("# ").rstrip("=- ") or text) if corpus.table[sentence, IS_HEADING] else text
+    if corpus.table[sentence, IS_HEADING]:
+        return text.lstrip("# ").rstrip("=- ") or text
+    if text.startswith("|") and (header := _header_of(corpus, sentence)) is not None:
+        cells = () if header == sentence else named_cells(text, corpus.text(header))
+        return " ".join(f"{named.rstrip('.')}." for _, named in cells)
+    return text
+
+
+def _header_of(corpus: Corpus, row: int) -> int | None:
+    """The first row of its table, if a rule under that marks it as a header."""
+    [first] = corpus.linked(row, LEAD, 1) or [row]
+    is_header = (
+        corpus.text(first).startswith("|")
+        and first + 1 < len(corpus.table)
+        and RULE.match(corpus.text(first + 1))
+    )
+    return first if is_header else None
 
 
 def windows(corpus: Corpus, room: int = WINDOW_TOKENS) -> Iterator[range]:

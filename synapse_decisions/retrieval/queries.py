@@ -4,16 +4,17 @@ A claim gets its best sentence, that sentence's rivals, and the best sentences t
 the last. A choice or a score is about the text as a whole, so it gets the best windows.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from synapse_decisions.core.questions import Choice, Noul, Question, Relation, Score
 from synapse_decisions.core.values import texts_in
-from synapse_decisions.retrieval.passages import Passage, PassageSelection, best_windows, select
+from synapse_decisions.retrieval.passages import Passage, PassageSelection, best_windows, others, select
 from synapse_decisions.retrieval.search import Corpus, Matches
 from synapse_decisions.text.state import as_words
 
 MAX_PASSAGES = 6
-"""For one question, or one sentence of a claim. A hosted provider gets no more than its max_calls."""
+"""For a choice or a score."""
 
 
 @dataclass(slots=True)
@@ -21,27 +22,39 @@ class Search:
     question: Question
     corpus: Corpus
     matches: Matches
+    cited: Collection[str | None] = ()
+    """If there are any, support is sought only in the sources with these ids."""
+    statements: int = 0
+    """For a sentence of an assistant's answer, how many statements that answer has."""
     selection: PassageSelection | None = None
     """For a claim, what `passages` last chose."""
 
-    def passages(self, room: int, most: int, *, padded: bool) -> list[Passage]:
-        """Passages that differ from each other, each within about `room` tokens."""
+    def passages(self, room: int, *, padded: bool, denials: bool) -> list[Passage]:
+        """Passages that differ from each other, each within about `room` tokens.
+
+        For a claim, the wide one may be `padded`, and sentences that might be `denials` of it may be added.
+        """
+        corpus, matches = self.corpus, self.matches
         if isinstance(self.question, Choice | Score):
-            chosen = best_windows(self.corpus, self.matches, MAX_PASSAGES, room)
+            chosen = best_windows(corpus, matches, MAX_PASSAGES, room)
+        elif isinstance(self.question, Noul):
+            chosen = [select(corpus, matches, room).wide]
         else:
-            padded = padded and isinstance(self.question, Relation)
-            self.selection = select(self.corpus, self.matches, room, padded=padded)
-            focused = self.selection.focused if isinstance(self.question, Relation) else []
-            chosen = [*focused, self.selection.wide]
+            within = matches.only(corpus.sentences_of(self.cited)) if self.cited else matches
+            focused, wide, _ = select(corpus, within, room, padded=padded)
+            self.selection = PassageSelection(
+                focused, wide, others(corpus, matches, room, focused) if denials else ()
+            )
+            chosen = [*focused, wide, *self.selection.others]
         by_text: dict[str, Passage] = {}
         for passage in chosen:
             by_text.setdefault(passage.text, passage)
-        return list(by_text.values())[:most]
+        return list(by_text.values())
 
 
 def queries_for(question: Question) -> list[str]:
     if isinstance(question, Relation):
-        return [question.claim]
+        return [" ".join(filter(None, (question.question, question.claim)))]
     if isinstance(question, Noul):
         sides = [*(question.criteria or {}).values(), *(question.hypotheses or {}).values()]
         return [" ".join(texts_in([question.instructions, sides]))]

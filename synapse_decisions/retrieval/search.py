@@ -1,8 +1,8 @@
 """Scoring every sentence of some sources against a query, by its words and by its meaning."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,10 @@ class Matches:
     similarity: NDArray[np.float32]
     scores: NDArray[np.float64]
 
+    def only(self, sentences: NDArray[np.bool_]) -> "Matches":
+        """The same, with every other sentence ruled out."""
+        return replace(self, scores=np.where(sentences, self.scores, -np.inf))
+
 
 class Corpus:
     """Sources and their indexes, with the sentences of all of them numbered in one row."""
@@ -72,6 +76,9 @@ class Corpus:
     @property
     def has_vectors(self) -> bool:
         return self._vectors.size > 0
+
+    def sentences_of(self, ids: Collection[str | None]) -> NDArray[np.bool_]:
+        return np.array([source.id in ids for source in self.sources])[self.owner]
 
     def span(self, sentence: int) -> tuple[Source, int, int]:
         source, row = self.sources[self.owner[sentence]], self.table[sentence]

@@ -9,15 +9,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from synapse_decisions.config.files import atomic_write
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.questions import Question, Score
+from synapse_decisions.core.questions import Question, Relation, Score
 from synapse_decisions.core.values import to_json
 from synapse_decisions.runs.rows import Row
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
@@ -57,6 +61,23 @@ def write_records(output: Path, records: Sequence[Mapping[str, object]]) -> Expo
     return _write(output, _json_lines(records))
 
 
+def data_frame(rows: Iterable[Row], questions: Mapping[str, Question]) -> "DataFrame":
+    try:
+        import pandas as pd
+    except ImportError:
+        raise InputError("A data frame needs pandas. Install it with `pip install pandas`.") from None
+    claims = _claims(questions)
+    cells = [
+        [
+            *_cells(row, questions),
+            *(list(msgspec.to_builtins(row.answers[name].sentences)) for name in claims),
+        ]
+        for row in rows
+    ]
+    header = [*_header(questions), *(f"{name}.sentences" for name in claims)]
+    return pd.DataFrame(cells, columns=header).set_index("index")
+
+
 def _json_lines(records: Iterable[object]) -> Iterator[bytes]:
     return (msgspec.json.encode(record) + b"\n" for record in records)
 
@@ -80,7 +101,11 @@ def _header(questions: Mapping[str, Question]) -> list[str]:
     for name, question in questions.items():
         parts = ["value", "verdict", "reason", "provider", *["mean"] * isinstance(question, Score)]
         header += [f"{name}.{part}" for part in (*parts, *(f"p.{key}" for key in question.keys))]
-    return [*header, "error", "line", "decision_id"]
+    return [*header, "error", "line", "decision_id", *(f"{name}.declined" for name in _claims(questions))]
+
+
+def _claims(questions: Mapping[str, Question]) -> list[str]:
+    return [name for name, question in questions.items() if isinstance(question, Relation)]
 
 
 def _csv_lines(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -106,7 +131,8 @@ def _cells(row: Row, questions: Mapping[str, Question]) -> list[object]:
         ]
         cells += [answer.mean] * isinstance(question, Score)
         cells += [(answer.probabilities or {}).get(key) for key in question.keys]
-    return [*cells, row.error, row.line, row.decision.id if steps else None]
+    cells += [row.error, row.line, row.decision.id if steps else None]
+    return [*cells, *(row.answers[name].declined for name in _claims(questions))]
 
 
 def _escaped(cell: object) -> str:

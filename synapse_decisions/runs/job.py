@@ -12,6 +12,7 @@ from synapse_decisions.core.projection import lookup, project, select
 from synapse_decisions.core.question_format import parse_question, to_mapping
 from synapse_decisions.core.questions import Question, Relation, Score
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Sources
 from synapse_decisions.core.values import as_text, check_text, is_blank, json_fields
 
 DEFAULT_ID_FIELD = "id"
@@ -28,6 +29,8 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The state as text with `{field}` placeholders, in place of `project`."""
     source_field: str | None = None
     claim_field: str | None = None
+    question_field: str | None = None
+    """The field with the question that each claim answers. The source is then read as `verify` reads it."""
     context: str | None = None
     """A text that goes before every state or source."""
     threshold: float | None = None
@@ -42,12 +45,14 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def __post_init__(self) -> None:
         fields = [self.project] if isinstance(self.project, str) else self.project
         structs.force_setattr(self, "project", tuple(dict.fromkeys(fields)))
+        if self.question_field is not None:
+            structs.force_setattr(self, "long", True)
         if self.questions is None:
             if self.source_field is None or self.claim_field is None:
                 raise InputError("There is nothing to ask.", "what_to_ask")
             if self.project or self.template is not None:
                 raise InputError("The source field is the state.", "state_of_claim")
-        elif self.source_field is not None or self.claim_field is not None:
+        elif self._claim_fields:
             raise InputError("A job asks questions or checks claims, but not both.", "what_to_ask")
         else:
             Request("any state", self.questions).checked()
@@ -63,7 +68,11 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The fields that a provider sees."""
         if self.template is not None:
             return tuple(dict.fromkeys(name.strip() for name in _PLACEHOLDER.findall(self.template) if name))
-        return tuple(self.project) or tuple(f for f in (self.source_field, self.claim_field) if f is not None)
+        return tuple(self.project) or self._claim_fields
+
+    @property
+    def _claim_fields(self) -> tuple[str, ...]:
+        return tuple(f for f in (self.source_field, self.claim_field, self.question_field) if f is not None)
 
     @property
     def asked(self) -> dict[str, Question]:
@@ -109,12 +118,15 @@ class Composer:
         text = {field: select(values, field) for field in self._fields}
         if self._job.questions is None:
             for field, value in text.items():
-                if field == self._job.source_field and isinstance(value, list):
-                    if is_blank(value):
+                if field == self._job.source_field and isinstance(value, list | dict):
+                    passages = list(value.values()) if isinstance(value, dict) else value
+                    if is_blank(passages):
                         raise InputError(f"The field {field!r} lists no passage with any text in it.")
-                    if not all(isinstance(passage, str) for passage in value):
-                        raise InputError(f"The field {field!r} must be a text, or a list of texts.")
-                else:
+                    if not all(isinstance(passage, str) for passage in passages):
+                        raise InputError(
+                            f"The field {field!r} must be a text, or a list of texts, or texts by id."
+                        )
+                elif field != self._job.question_field or not is_blank(value):
                     check_text("" if value is None else value, f"The field {field!r}")
         elif is_blank(text):
             raise InputError(f"The row has nothing in {' or '.join(map(repr, text))}. Give it some text.")
@@ -124,8 +136,17 @@ class Composer:
         job, questions = self._job, self._questions
         if job.source_field is not None and job.claim_field is not None:
             state = select(values, job.source_field)
-            questions = {"relation": Relation(select(values, job.claim_field), threshold=job.threshold)}
-            if isinstance(state, list):
+            asked = select(values, job.question_field) if job.question_field else None
+            questions = {
+                "relation": Relation(select(values, job.claim_field), asked, threshold=job.threshold)
+            }
+            if isinstance(state, dict):
+                sources = Sources.of(
+                    state if job.context is None else state | {"shared_context": job.context}
+                )
+                return Request(sources, questions, self._scope, self._claim_scope, long=True)
+            if isinstance(state, list) or job.question_field:
+                state = state if isinstance(state, list) else [state]
                 passages = state if job.context is None else [*state, job.context]
                 return Request(passages, questions, self._scope, self._claim_scope, long=True)
         elif job.template is not None:

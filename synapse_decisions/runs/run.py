@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import structs
@@ -15,7 +15,7 @@ from synapse_decisions.core.ledger import Spend
 from synapse_decisions.core.policy import VERDICTS, Policy
 from synapse_decisions.core.values import to_json
 from synapse_decisions.judging.verdicts import Judge
-from synapse_decisions.runs.export import Export, check_output, write_export
+from synapse_decisions.runs.export import Export, check_output, data_frame, write_export
 from synapse_decisions.runs.job import Job
 from synapse_decisions.runs.rows import Row, unasked_decision
 from synapse_decisions.runs.setup import Setup
@@ -24,6 +24,10 @@ from synapse_decisions.store.api import Store
 from synapse_decisions.store.run_records import StoredRow, StoredRun
 
 MOST_ROWS = 2**62
+
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Run:
@@ -121,6 +125,11 @@ class Run:
     ) -> Export:
         """Write the matching rows as `.jsonl` or `.csv`, whole or not at all."""
         return self._export(output, self.rows(status=status, verdict=verdict))
+
+    def to_pandas(self) -> "DataFrame":
+        """The columns of a CSV export, by `index`. A relation also has its `sentences`."""
+        self.require_finished("rows would be missing")
+        return data_frame(self.rows(), self.questions)
 
     def require_finished(self, or_else: str) -> None:
         if self.state != "finished":

@@ -67,9 +67,11 @@ class RequestInput(Input):
             self.lines = places[-1][1]
         rows = zip(places or ((n, n + 1, None) for n in count()), requests, strict=False)
         _, self._first = head = next(rows)
-        # A claim may be source text, so the stored job names it as `map` names a field.
+        # A claim or its question may be source text, so the stored job names it as `map` names a field.
         asked = {
-            name: structs.replace(question, claim="claim") if isinstance(question, Relation) else question
+            name: structs.replace(question, claim="claim", question=None)
+            if isinstance(question, Relation)
+            else question
             for name, question in self._first.checked().questions.items()
         }
         self.job = Job(questions=asked, project=["request"], long=self._first.long)

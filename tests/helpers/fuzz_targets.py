@@ -310,7 +310,7 @@ def long_state(rng):
 def long_source(rng):
     text = repetitive(rng, "It rose. @", "- a\n@\n")
     storable(Index.of(text))
-    storable(sum(len(statement.text) for statement in statements(text)))
+    storable(sum(len(statement.text) for statement in statements(text).sentences))
 
 
 def many_quotations(rng):

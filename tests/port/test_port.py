@@ -125,7 +125,7 @@ def test_the_async_twins_fail_and_answer_as_the_others_do(port):
             async for decision in port.adecide_many(failing()):
                 before.append(decision)
         with pytest.raises(InputError, match="text by id"):
-            await port.averify("claim", ["a list"])
+            await port.averify("claim", "a text")
         return (
             before,
             await port.averify("Refunds are quick.", sources),

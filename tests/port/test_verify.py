@@ -279,7 +279,7 @@ def test_no_file_is_passed_over_in_silence_or_read_through_a_link(tmp_path):
     assert [Path(one.source).name for one in found.skipped] == ["app.html"]
 
 
-@pytest.mark.parametrize("paths", [FACT, [LONG], 5, [None], b"docs"])
+@pytest.mark.parametrize("paths", [FACT, [LONG, "."], 5, b"docs"])
 def test_what_is_not_a_path_is_refused_and_not_repeated(paths):
     with pytest.raises(InputError, match="path") as caught:
         verify(CLAIM, paths)

@@ -69,7 +69,7 @@ def passages():
     async def chosen(claim):
         stage = Pipeline(Request.verify(claim, files), route, PortOptions()).in_passages()
         return [
-            [one.text for one in search.passages(300, 6, padded=padded)]
+            [one.text for one in search.passages(300, padded=padded, denials=padded)]
             async for search, _ in stage.searches(route.providers[0], "relation")
             for padded in (False, True)
         ]

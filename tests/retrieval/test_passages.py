@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synapse_decisions import InputError
 from synapse_decisions.core.sources import Source
 from synapse_decisions.inputs.documents.markup import visible_text
 from synapse_decisions.retrieval.index import END, START, Index
 from synapse_decisions.retrieval.passages import best_windows, quotes, select, windows
 from synapse_decisions.retrieval.search import Corpus
-from synapse_decisions.text.claims import statements
 from synapse_decisions.text.sentences import MAX_SENTENCE_TOKENS, split_sentences
 
 PIECES = [
@@ -77,54 +75,12 @@ def test_a_quote_is_the_text_at_its_offsets_and_line(sources, claim):
             assert one.line == len(re.split("\r\n|\r|\n", text[: one.start]))
 
 
-@given(
-    st.lists(
-        st.sampled_from(["Zoë paid 😀. ", "返金は五日です。", "It rained.\r\n", "- A list\n", "Terms:\n"])
-    )
-)
-def test_no_word_of_a_claim_is_left_out(pieces):
-    claim = "".join(pieces) + "Done."
-    judged = " ".join(statement.text for statement in statements(claim))
-    for word in set(re.findall(r"\w+", claim)) - {"It"}:
-        assert judged.count(word) >= claim.count(word)
-
-
-@pytest.mark.parametrize(
-    ("claim", "judged"),
-    [
-        ("Dr. Silva won in 1903. She was born in Braga.", "Dr. Silva was born in Braga."),
-        ("The Team plan costs 9 euros a month. Its limit is 5 GB.", "The Team plan's limit is 5 GB."),
-        ("Acme bought Borealis. It was founded in 1990.", "Acme bought Borealis. It was founded in 1990."),
-        ("Sales fell. This worried the board.", "Sales fell. This worried the board."),
-        ("We do not refund:\n- gift cards\n- postage", "We do not refund: postage"),
-        ("Here is a summary:\n\n1. **Refunds** take five days [2].", "Refunds take five days."),
-        ("Acme launched a phone. It costs 9 euros.", "Acme launched a phone. It costs 9 euros."),
-        ("Acme is a bank. It opened in 1990.", "Acme opened in 1990."),
-        ("Silva won a prize. She was born in Braga.", "Silva was born in Braga."),
-        ("We ban:\n- Pets:\n  - cats\n- Food:\n  - nuts\n  - fish", "We ban: Food: fish"),
-        ("We ban:\n- Pets:\n  - cats\n- smoking", "We ban: smoking"),
-        ("We ban:\n- cats\n\nWe allow:\n- dogs\n- fish", "We allow: fish"),
-        ("We ban:\n- cats\n\nDogs are fine.", "Dogs are fine."),
-        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "| Plan | Fee |: | Team | 9 |"),
-        ("The limit is 2**8 bytes[1][2].", "The limit is 2**8 bytes."),
-        ("The ports are [80, 443].", "The ports are [80, 443]."),
-    ],
-)
-def test_a_sentence_of_a_claim_is_judged_with_what_it_needs(claim, judged):
-    assert statements(claim)[-1].text == judged
-
-
-def test_a_claim_of_too_many_sentences_is_refused():
-    with pytest.raises(InputError, match="201 sentences"):
-        statements("The sky is blue. " * 201)
-
-
 @pytest.mark.parametrize(
     ("text", "passage"),
     [
         ("# Team\n\nSupport is by mail.\n\nThe fee is 9.\n\n# Solo\n\nNone.", "Team\nThe fee is 9."),
         ("We never charge:\n- tips\n- a team fee\n\nBye.", "We never charge:\n- a team fee"),
-        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "| Plan | Fee |\n| Team | 9 |"),
+        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "Team Fee: 9."),
         ("Hi. The team fee is 9. That was a mistake.", "The team fee is 9.\nThat was a mistake."),
         ("Hi.\n\nIt is not true that the\r\nteam fee is 9.", "Hi.\nIt is not true that the team fee is 9."),
     ],

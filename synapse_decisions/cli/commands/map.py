@@ -17,6 +17,7 @@ from synapse_decisions.cli.options import (
     deciding_options,
     long_option,
     names_option,
+    question_field_option,
     read_context,
     state_options,
     threshold_option,
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 @state_options
 @click.option("--source-field", metavar="FIELD", help="Classify this field against --claim-field.")
 @click.option("--claim-field", metavar="FIELD", help="The field that holds the claim.")
+@question_field_option
 @click.option("--id-field", metavar="FIELD", help="The field to export as record_id. Default: id.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook, where several fit.")
 @click.option("--encoding", metavar="NAME", help="The file's text encoding. Default: utf-8.")

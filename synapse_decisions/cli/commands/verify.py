@@ -28,6 +28,7 @@ from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.limits import MAX_LONG_MS
 from synapse_decisions.core.questions import RELATIONS
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Sources
 from synapse_decisions.port.api import DecisionPort
 
 if TYPE_CHECKING:
@@ -36,11 +37,19 @@ if TYPE_CHECKING:
 
 
 @click.command("verify", cls=StrictCommand)
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path())
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
 @click.option("--claim", metavar="TEXT", help="The claim. Each of its sentences is judged.")
 @click.option("--claim-file", type=INPUT_FILE, help="One claim, such as an LLM's answer; - is stdin.")
 @click.option(
     "--claims", "claims_file", type=INPUT_FILE, help="Many claims: one a line, or a table's `claim` field."
+)
+@click.option("--question", metavar="TEXT", help="What the claim answers. It is never evidence.")
+@click.option(
+    "--source",
+    "chunks",
+    multiple=True,
+    metavar="TEXT",
+    help="A chunk, in place of any PATH. Repeatable: [1] cites the first.",
 )
 @click.option("--include", multiple=True, metavar="GLOB", help="Read only files that match. Repeatable.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out files that match. Repeatable.")
@@ -62,6 +71,8 @@ def command(
     claim: str | None,
     claim_file: Path | None,
     claims_file: Path | None,
+    question: str | None,
+    chunks: tuple[str, ...],
     include: tuple[str, ...],
     exclude: tuple[str, ...],
     require: str | None,
@@ -73,12 +84,14 @@ def command(
     recording: RecordOptions,
     **running: Any,
 ) -> int:
-    """Check a claim against text, Markdown, HTML and PDF files or folders, and quote the evidence."""
+    """Check a claim against chunks, or text, Markdown, HTML and PDF files, and quote the evidence."""
     from synapse_decisions.inputs.documents.api import read_files
     from synapse_decisions.inputs.documents.claims import Claim, load_claims
 
     if sum(given is not None for given in (claim, claim_file, claims_file)) != 1:
         raise click.UsageError("Give one of --claim, --claim-file and --claims.")
+    if bool(paths) == bool(chunks) or (chunks and (include or exclude)):
+        raise click.UsageError("Give either a PATH, with any filters, or each chunk with --source.")
     if require and dry_run:
         raise click.UsageError("--dry-run judges nothing, so --require could never fail. Drop one of them.")
     if claims_file:
@@ -93,10 +106,22 @@ def command(
         port = opened.using(on_progress=bar.show)
         # With `--claim-file - < answer.md`, the file is known only as what stdin is open on.
         own = [Path("/dev/stdin") if str(path) == "-" else path for path in (claim_file, claims_file) if path]
-        files = read_files(
-            paths, include=include, exclude=exclude, claim_files=own, cache=not no_cache, on_progress=bar.show
+        files = (
+            Sources.of(chunks)
+            if chunks
+            else read_files(
+                paths,
+                include=include,
+                exclude=exclude,
+                claim_files=own,
+                cache=not no_cache,
+                on_progress=bar.show,
+            )
         )
-        requests, texts = [Request.verify(one.text, files, **settings) for one in claims], files.texts
+        requests = [
+            Request.verify(one.text, files, question=one.question or question, **settings) for one in claims
+        ]
+        texts = files.texts
 
         def echo_row(row: "Row") -> None:
             bar.clear()

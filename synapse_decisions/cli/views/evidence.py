@@ -19,12 +19,18 @@ MOST_SKIPPED = 5
 def evidence_lines(answer: Answer, texts: Mapping[str, str]) -> Iterator[str]:
     """`texts` holds the sources by id, where the caller has them, to show what surrounds a quote."""
     for number, sentence in enumerate(answer.sentences, 1):
-        verdict = sentence.value or f"abstained ({sentence.reason})"
+        verdict = sentence.value or f"{sentence.status} ({sentence.reason})"
         styled = click.style(verdict, fg=COLOURS.get(verdict, "magenta"), bold=True)
-        yield f"{number}. {styled}: {one_line(sentence.text)}"
+        if sentence.status == "skipped":
+            yield click.style(f"{number}. {verdict}: {one_line(sentence.text)}", dim=True)
+            continue
+        chance = f" [supports {sentence.probabilities['supports']:.2f}]" if sentence.probabilities else ""
+        yield f"{number}. {styled}: {one_line(sentence.text)}{click.style(chance, dim=True)}"
         yield from (f"   {line}" for line in _quotes(sentence.evidence, texts))
     if not answer.sentences:
         yield from _quotes(answer.evidence, texts)
+    if answer.declined:
+        yield "The answer declines, in whole or in part."
     if answer.coverage:
         yield from _coverage(answer.coverage)
 

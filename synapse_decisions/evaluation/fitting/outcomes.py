@@ -132,7 +132,7 @@ def _was_right(entry: Entry, name: str, question: Question) -> bool | None:
         raise InputError(
             f"{name!r} was asked with a calibration, or with other answers. Use a labelled file."
         )
-    if answer.sentences:
+    if sum(one.status != "skipped" for one in answer.sentences) > 1:
         raise InputError(
             f"{name!r} has claims of several sentences, and which one decided depends on the threshold. "
             "Use a labelled file."

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.core.errors import InputError
@@ -57,6 +57,16 @@ def read_files(
     )
 
 
+def files_or_chunks(given: Any, **reading: Any) -> Sources:
+    """A mapping holds chunks. So does a list with a document or prose in it, and no path that exists."""
+    if isinstance(given, list | tuple):
+        paths = [str(one) for one in given if isinstance(one, str | os.PathLike)]
+        has_text = len(paths) < len(given) or any(map(_is_prose, paths))
+        if has_text and not any(map(os.path.exists, paths)):
+            return Sources.of(given)
+    return Sources.of(given) if isinstance(given, Mapping | Sources) else read_files(given, **reading)
+
+
 def _is_prose(path: str) -> bool:
     """Whether a "path" looks like the text itself, which an error must not repeat."""
     sentence = "\n" in path or len(path) > LONGEST_PATH_SHOWN or (" " in path and path[-1] in ".!?")
@@ -70,9 +80,7 @@ def _paths(paths: Paths) -> list[Path]:
     if not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError('Give a path or a list of paths, such as ["docs", "contract.pdf"].')
     if any(_is_prose(str(path)) for path in given):
-        raise InputError(
-            "A path looks like the text itself. Name a file, or in Python pass sources={id: text}."
-        )
+        raise InputError("A path looks like the text itself. Name a file, or in Python pass sources=[text].")
     if "" in given:
         raise InputError("A path is empty. For the current folder, use a dot.")
     return [Path(path) for path in given]

@@ -55,11 +55,16 @@ class Classify(_Body, frozen=True, kw_only=True):
 
 class Verify(_Body, frozen=True, kw_only=True):
     claim: str
-    sources: Annotated[dict[str, str], Meta(title="Texts by id. Evidence names the id.")]
+    sources: Annotated[
+        dict[str, str] | list[str], Meta(title='Texts by id, or a list, whose ids count from "0".')
+    ]
+    question: Annotated[str | None, Meta(title="What the claim answers. It is never evidence.")] = None
     threshold: Threshold = None
 
     def asked(self, exposed: Exposed) -> Asked:
-        request = Request.verify(self.claim, self.sources, scope=exposed.scope, threshold=self.threshold)
+        request = Request.verify(
+            self.claim, self.sources, question=self.question, scope=exposed.scope, threshold=self.threshold
+        )
         return Asked(self.model, request)
 
 

@@ -77,7 +77,11 @@ class VerifyArguments(StrictRecord, frozen=True, kw_only=True):
         ]
         | None
     ) = None
-    sources: Annotated[dict[str, Text], Meta(title="Texts by id, in place of `paths`.")] | None = None
+    sources: (
+        Annotated[dict[str, Text] | list[Text], Meta(title="Texts, listed or by id, in place of `paths`.")]
+        | None
+    ) = None
+    question: Annotated[Text, Meta(title="What the claim answers. It is never evidence.")] | None = None
     include: Patterns | None = None
     exclude: Patterns | None = None
     threshold: Threshold | None = None
@@ -105,6 +109,9 @@ class MapArguments(StrictRecord, frozen=True, kw_only=True):
         Annotated[str, Meta(title="In place of `questions`: does it support `claim_field`?")] | None
     ) = None
     claim_field: str | None = None
+    question_field: (
+        Annotated[str, Meta(title="The field with the question that the claim answers.")] | None
+    ) = None
     context: Annotated[Text, Meta(title="A text that goes before every row.")] | None = None
     id_field: Annotated[str, Meta(title="The field to report as record_id. Default: id.")] | None = None
     sheet: str | None = None

@@ -32,9 +32,9 @@ class _Shortener:
         self._room = MAX_EVIDENCE_BYTES
 
     def answer(self, answer: Answer) -> Answer:
-        doubtful_first = sorted(answer.sentences, key=lambda sentence: sentence.value == "supports")
+        doubtful_first = sorted(answer.sentences, key=lambda sentence: not sentence.unsupported)
         if len(doubtful_first) > MAX_SENTENCES:
-            failing = sum(sentence.value != "supports" for sentence in doubtful_first)
+            failing = sum(sentence.unsupported for sentence in doubtful_first)
             self.warnings.append(
                 f"All {len(doubtful_first)} sentences were judged, and {failing} are not supported. Only "
                 f"{MAX_SENTENCES} are listed, those first. To see them all, check the claim in parts."

@@ -51,7 +51,7 @@ def verify(call: ToolCall, given: arguments.VerifyArguments) -> Answered:
     if given.sources is not None and (given.include or given.exclude):
         raise InputError("`include` and `exclude` filter `paths`. With `sources`, leave them out.")
     sources = _files(call, given) if given.sources is None else given.sources
-    request = Request.verify(given.claim, sources, threshold=given.threshold)
+    request = Request.verify(given.claim, sources, question=given.question, threshold=given.threshold)
     return brief_decision(call.decide(alias, request), with_text=True)
 
 

@@ -182,7 +182,7 @@ def test_bad_and_oversized_requests_are_refused_without_quoting_them():
                 "`threshold` must be a number of at least 0 and at most 1.",
             ),
             ("classify", PAIR | {"long": "yes"}, "`long` must be true or false, not text."),
-            ("verify", {"claim": "c", "sources": ["a"]}, "`sources` must be an object, not a list."),
+            ("verify", {"claim": "c", "sources": "a"}, "not text."),
             ("systemone", {"state": "a"}, "`questions` is missing. Set it to an object."),
             ("systemone", {"state": "a", "questions": LATE, "assets": [{}]}, "Leave out `assets`."),
         ):

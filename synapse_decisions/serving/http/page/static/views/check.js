@@ -87,11 +87,11 @@ function bySentence(sentences) {
       h(
         "details",
         {},
-        h("summary", {}, h("span", { dir: "auto" }, sentence.text), badge(sentence.value ?? "abstained")),
+        h("summary", {}, h("span", { dir: "auto" }, sentence.text), badge(sentence.value ?? sentence.status)),
         h(
           "div",
           { class: "stack tight" },
-          bars({ ...sentence, type: "relation" }),
+          sentence.probabilities && bars({ ...sentence, type: "relation" }),
           sentence.reason && h("p", { class: "muted" }, prose(sentence.detail ?? valueName(sentence))),
           sentence.evidence.map(({ quote, line }) => h("p", { class: "muted" }, `Line ${line}: “${quote}”`)),
         ),

@@ -1,0 +1,173 @@
+"""Labelled RAG answers as the shipped judge sees them: by statement, and by passage that may deny one."""
+
+import asyncio
+import base64
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from common import held_out, read_rows
+from inference import Inference
+
+from examples import FIXTURES, SEARCHED_CASES, Row, among_others
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.config.provider_file import load_config
+from synapse_decisions.core.answers import Reading
+from synapse_decisions.core.probability import softmax
+from synapse_decisions.core.request import Request
+from synapse_decisions.judging.calibration import DefaultCalibration
+from synapse_decisions.judging.claims import citable_reads, combined_reading, single_reads
+from synapse_decisions.judging.conflicts import conflict_features
+from synapse_decisions.judging.features import features_of
+from synapse_decisions.judging.guards import objection
+from synapse_decisions.judging.shipped import shipped_calibrations
+from synapse_decisions.judging.statements import statement_features
+from synapse_decisions.models.catalogue import catalogue
+from synapse_decisions.models.linear_probes import linear_probes
+from synapse_decisions.port.options import PortOptions
+from synapse_decisions.port.pipeline import Pipeline
+from synapse_decisions.providers.registry import build_route
+from synapse_decisions.retrieval.queries import Search
+from synapse_decisions.text.claims import ClaimSentence, statements
+from synapse_decisions.text.words import content_stems, visible
+
+ROWS_AT_ONCE = 16
+UNFOUNDED, SHORT_WORDS = 350, 7
+WITH_RIVALS = ("ragtruth", "answers")
+"""The sets that also teach which passages deny a statement."""
+Searched = tuple[Row, ClaimSentence, Search]
+
+
+class Example(NamedTuple):
+    row: Row
+    """The whole answer, with the name of its `set`."""
+    features: dict[str, float]
+    hidden: np.ndarray
+    label: bool
+    vetoed: bool = False
+
+
+def training_rows(data: Path, limit: int | None) -> list[Row]:
+    cases = among_others(read_rows(FIXTURES / "kinds", "training"))[:SEARCHED_CASES]
+    answers = read_rows(FIXTURES / "answers", "training")
+    sets = {
+        "ragtruth": [row for row in read_rows(data, "ragtruth") if not held_out(row)][:limit],
+        "answers": answers,
+        "unfounded": unfounded(answers),
+        "cases": [row | {"sources": [row["source"]]} for row in cases],
+        "wice": [row | {"sources": [row["source"]]} for row in read_rows(data, "wice") if not held_out(row)][
+            :limit
+        ],
+    }
+    return [row | {"set": name} for name, rows in sets.items() for row in rows]
+
+
+def unfounded(answers: Sequence[Row]) -> list[Row]:
+    """Short sentences of sound answers, less the chunk that holds their words, or with other chunks."""
+    draw, found = random.Random(0), []
+    sound = [
+        row for row in answers if row["label"] == "supports" and "spans" in row and row["variant"] != "bare"
+    ]
+    for row in sound:
+        for sentence in statements(row["claim"]).checked:
+            stems = set(content_stems(sentence.text))
+            shares = [
+                len(stems.intersection(content_stems(one))) / max(1, len(stems)) for one in row["sources"]
+            ]
+            best, second, *_ = sorted(shares, reverse=True)
+            if len(stems) > SHORT_WORDS or sentence.antecedent:
+                continue
+            if best >= 2 / 3 and second <= 1 / 3:
+                sources = [one for one, share in zip(row["sources"], shares, strict=True) if share < best]
+            else:
+                sources = draw.choice([one for one in sound if one["family"] != row["family"]])["sources"]
+            found.append(row | {"claim": sentence.text, "sources": sources, "label": "not_supported"})
+    return draw.sample(found, min(len(found), UNFOUNDED))
+
+
+async def searches_of(rows: Sequence[Row]) -> list[Searched]:
+    """Each statement's search of all the sources. The default alias finds the statements, for every model."""
+    environment = Environment.read()
+    route = build_route("local", load_config(environment), environment)
+
+    async def of_row(row: Row) -> list[Searched]:
+        request = Request.verify(row["claim"], row["sources"], question=row.get("question"))
+        stage = Pipeline(request, route, PortOptions()).in_passages()
+        searches = [
+            search async for search, _ in stage.searches(route.providers[0], "relation") if not search.cited
+        ]
+        return [(row, *both) for both in zip(stage.statements["relation"].checked, searches, strict=True)]
+
+    try:
+        found = []
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            for searched in await asyncio.gather(*map(of_row, rows[start : start + ROWS_AT_ONCE])):
+                found += searched
+        return found
+    finally:
+        await route.providers[0].close()
+
+
+def lone_judge(model: str) -> DefaultCalibration:
+    return shipped_calibrations()[catalogue()[model].manifest.sha256, "relation"][0]
+
+
+def examples_of(
+    model: str, inference: Inference, searched: Sequence[Searched]
+) -> tuple[list[Example], list[Example]]:
+    """The statements, labelled by whether they are supported; and the rivals, by whether they deny one."""
+    sha256 = catalogue()[model].manifest.sha256
+    lone = lone_judge(model)
+    probes = {key: np.frombuffer(base64.b64decode(one), "<f2") for key, one in linear_probes(sha256).items()}
+    pairs = [pair for row, _, search in searched for pair in _pairs(row, search)]
+    outputs, split = dict(zip(pairs, inference.rows(pairs), strict=True)), len(inference.relations)
+    checked, rivals = [], []
+    for row, sentence, search in searched:
+        own = {pair[0]: outputs[pair] for pair in _pairs(row, search)}
+        if any(output is None for output in own.values()):
+            continue
+        readings = {
+            text: Reading(
+                probabilities=softmax(dict(zip(inference.relations, output.tolist(), strict=False))),
+                probes={key: float(output[split:] @ probes[key]) for key in inference.relations},
+            )
+            for text, output in own.items()
+        }
+        main, wide, *_ = reads = citable_reads(search, readings)
+        is_supported = _is_supported(row, sentence)
+        reading, premise = combined_reading(search, main, wide)
+        features = features_of(
+            search.question, premise or wide.passage.text, reading, searched=premise is not None
+        )
+        judged = lone.apply(search.question, reading.probabilities, features)
+        hidden = np.mean(
+            [own[read.passage.text][split:] for read in ((main, wide) if premise else [wide])], axis=0
+        )
+        vetoed = objection("supports", premise or wide.passage.text, search.question.claim) is not None
+        if "denial" not in row:
+            checked.append(
+                Example(row, statement_features(search, reads, reading, judged), hidden, is_supported, vetoed)
+            )
+        for read in single_reads(search, readings) if row["set"] in WITH_RIVALS else ():
+            denies = "denial" in row and row["denial"][-25:].strip() in read.passage.text
+            if read.passage != main.passage and (denies or is_supported):
+                rivals.append(
+                    Example(
+                        row, conflict_features(search, main, read), own[read.passage.text][split:], denies
+                    )
+                )
+    return checked, rivals
+
+
+def _pairs(row: Row, search: Search) -> Iterator[tuple[str, str]]:
+    focused, wide, others = search.selection
+    for passage in (*focused, wide, *(others if row["set"] in WITH_RIVALS else ())):
+        yield passage.text, visible(search.question.hypothesis)
+
+
+def _is_supported(row: Row, sentence: ClaimSentence) -> bool:
+    if not row.get("spans"):
+        return row["label"] == "supports"
+    return not any(span["start"] < sentence.end and sentence.start < span["end"] for span in row["spans"])

@@ -1,0 +1,71 @@
+"""Whether another passage denies what one supports, or is only about something else."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from synapse_decisions.core.questions import Relation
+from synapse_decisions.judging.calibration import DefaultCalibration
+from synapse_decisions.judging.names import missing_names
+from synapse_decisions.judging.reads import PassageRead
+from synapse_decisions.retrieval.passages import Passage
+from synapse_decisions.retrieval.queries import Search
+from synapse_decisions.retrieval.search import Matches
+from synapse_decisions.text.words import WORD, content_stems, fold
+
+SUBJECT_WORDS = 2
+LEAST_CONFLICT = 0.2
+"""From this chance that a passage denies the claim, the answer is withheld."""
+
+
+def denials(
+    search: Search, main: PassageRead, reads: Sequence[PassageRead], judge: DefaultCalibration | None
+) -> list[PassageRead]:
+    """Without a shipped judge, a denial is a firm `contradicts` on the same subject."""
+    assert isinstance(search.question, Relation)
+    rivals = [read for read in reads if read.passage != main.passage and not read.reading.reason]
+    if judge:
+        curve = judge.curves["conflict"]
+        return [
+            read for read in rivals if curve.chance(conflict_features(search, main, read)) >= LEAST_CONFLICT
+        ]
+    claim, matches = search.question.claim, search.matches
+    return [
+        read
+        for read in rivals
+        if main.firmly("supports")
+        and read.firmly("contradicts")
+        and not about_something_else(claim, matches, main.passage, read.passage)
+    ]
+
+
+def conflict_features(search: Search, main: PassageRead, rival: PassageRead) -> dict[str, float]:
+    assert isinstance(search.question, Relation)
+    claim, matches, owners = search.question.claim, search.matches, search.corpus.owner
+    first, seed, text = main.passage.seed, rival.passage.seed, rival.passage.text
+    return {
+        "contradicts": rival.logit("contradicts"),
+        "denies": max(0, rival.logit("contradicts")),
+        "other_subject": float(about_something_else(claim, matches, main.passage, rival.passage)),
+        "similarity": float(matches.similarity[seed]),
+        "shared_words": float(matches.hits[seed] @ matches.weights),
+        "new_names": math.log1p(len(missing_names(text, f"{claim} {main.passage.text}"))),
+        "missing_names": math.log1p(sum(missing_names(claim, text).values())),
+        "comes_next": float(seed == first + 1 and owners[seed] == owners[first]),
+        "claim_length": math.log1p(len(content_stems(claim))),
+        "probe": (rival.reading.probes or {}).get("conflict", 0),
+    }
+
+
+def about_something_else(claim: str, matches: Matches, supporting: Passage, denying: Passage) -> bool:
+    """Whether a passage only seems to disagree, as the price of one plan does with that of another.
+
+    It does if it lacks a word of the claim's subject, and that word is a name or not the only difference.
+    """
+    lacking = np.flatnonzero(matches.hits[supporting.seed] & ~matches.hits[denying.seed]).tolist()
+    subject = [matches.words[number] for number in lacking if number < SUBJECT_WORDS]
+    names = {fold(word) for word in WORD.findall(claim)[1:] if not word.islower() and not word.isdigit()}
+    apart = any(second - first > 1 for first, second in pairwise(lacking))
+    return bool(subject) and (apart or not names.isdisjoint(subject))
