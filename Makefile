@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# From 0.122, promptfoo needs Node.js 22.
+PROMPTFOO := 0.121.20
+LIBSQL := 0.5.29
 
-.PHONY: demo test lint bench-install
+.PHONY: demo test lint bench-install promptfoo-install
 
 demo: $(VENV)/.base
 	$(BIN)/synapse-decisions classify --claim "The library is open on Sundays." \
@@ -19,6 +22,15 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench-install: $(VENV)/.bench
+
+promptfoo-install: $(VENV)/.promptfoo-$(PROMPTFOO)
+
+# Of the optional packages, promptfoo needs only this platform's build of its database.
+$(VENV)/.promptfoo-$(PROMPTFOO): | $(BIN)/python
+	npm install --prefix $(VENV)/promptfoo --omit=optional --ignore-scripts --no-package-lock \
+		--no-audit --no-fund --no-update-notifier --loglevel=error promptfoo@$(PROMPTFOO) libsql@$(LIBSQL) \
+		@libsql/$$(node -p 'process.platform + "-" + process.arch + (process.platform == "linux" ? "-gnu" : "")')@$(LIBSQL)
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
