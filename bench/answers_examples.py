@@ -83,7 +83,8 @@ def unfounded(answers: Sequence[Row]) -> list[Row]:
                 sources = [one for one, share in zip(row["sources"], shares, strict=True) if share < best]
             else:
                 sources = draw.choice([one for one in sound if one["family"] != row["family"]])["sources"]
-            found.append(row | {"claim": sentence.text, "sources": sources, "label": "not_supported"})
+            changes = {"claim": sentence.text, "sources": sources, "label": "not_supported"}
+            found.append(row | changes | {"several": len(found) % 2})  # Half stand for parts of an answer.
     return draw.sample(found, min(len(found), UNFOUNDED))
 
 
@@ -98,6 +99,8 @@ async def searches_of(rows: Sequence[Row]) -> list[Searched]:
         searches = [
             search async for search, _ in stage.searches(route.providers[0], "relation") if not search.cited
         ]
+        for search in searches if row.get("several") else ():
+            search.statements = 2
         return [(row, *both) for both in zip(stage.statements["relation"].checked, searches, strict=True)]
 
     try:

@@ -27,13 +27,13 @@ from synapse_decisions.judging.statements import capped
 from synapse_decisions.judging.whole import pooled
 
 WEIGHTS = {"ragtruth": 2, "answers": 1, "cases": 0.5, "wice": 1.5, "unfounded": 1}
-STATEMENT_SCALE, CONFLICT_SCALE = 0.09, 0.12
+STATEMENT_SCALE, CONFLICT_SCALE = 0.12, 0.12
 """The hidden state is scaled by these, which penalises its weights far more than those of the features."""
 FOLDS = 5
 POOLING = 1.5
 """On RAGTruth's training families, powers from 1 to 3 rank answers alike. Above 1 spares long answers."""
 THRESHOLD = 0.92
-"""For several statements: about the highest that passes three in five of RAGTruth's grounded answers."""
+"""For several statements. About two in three of RAGTruth's grounded training answers reach it."""
 
 
 def fit(examples: Sequence[Example], hidden_scale: float) -> tuple[Curve, np.ndarray, np.ndarray]:

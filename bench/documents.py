@@ -19,13 +19,7 @@ from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Relation
 
 Row = dict[str, Any]
-REPORTED = {
-    "wice": None,
-    "contract_nli": None,
-    "scifact": None,
-    "scifact:verify": None,
-    "faithbench:verify": 40,
-}
+REPORTED = ("wice", "contract_nli", "scifact", "scifact:verify")
 
 
 def scores(rows: Sequence[Row], answers: Sequence[Answer]) -> list[str]:
@@ -45,7 +39,7 @@ def quality(port: DecisionPort, data: Path, names: Sequence[str], *, training: b
     table = []
     for name in names or REPORTED:
         file, _, as_verify = name.partition(":")
-        rows = [row for row in read_rows(data, file) if held_out(row) != training][: REPORTED[name]]
+        rows = [row for row in read_rows(data, file) if held_out(row) != training]
         states = ([row["source"]] if as_verify else row["source"] for row in rows)
         requests = (
             Request(state, {"relation": Relation(row["claim"])}, long=True)

@@ -128,6 +128,8 @@ def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria) 
     # The judge of a lone claim knows nothing of facts that are stitched together from several sources.
     is_stitched = len(set(search.corpus.owner[[*main.passage.sentences, *wide.passage.sentences]])) > 1
     answers = answer_judge(criteria.step) if search.statements or is_stitched else None
+    if answers and main.firmly("supports"):  # An item is searched for with its lead-in, so it seems far off.
+        unrelated = False
     is_plain = deciding.label == key or (answers is not None and key == "supports")
     if key in _ROLES and (unrelated or not is_plain) and not reading.reason:
         detail = f"It leans to {key!r}, but no passage says so plainly. Read the closest."

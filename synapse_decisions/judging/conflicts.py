@@ -10,12 +10,14 @@ from synapse_decisions.core.questions import Relation
 from synapse_decisions.judging.calibration import DefaultCalibration
 from synapse_decisions.judging.names import missing_names
 from synapse_decisions.judging.reads import PassageRead
+from synapse_decisions.retrieval.index import PARAGRAPH
 from synapse_decisions.retrieval.passages import Passage
 from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.retrieval.search import Matches
 from synapse_decisions.text.words import WORD, content_stems, fold
 
 SUBJECT_WORDS = 2
+NEAR_SIMILARITY = 0.3
 LEAST_CONFLICT = 0.2
 """From this chance that a passage denies the claim, the answer is withheld."""
 
@@ -28,6 +30,7 @@ def denials(
     rivals = [read for read in reads if read.passage != main.passage and not read.reading.reason]
     if judge:
         curve = judge.curves["conflict"]
+        rivals = [read for read in rivals if read.label == "contradicts" or _is_near(search, main, read)]
         return [
             read for read in rivals if curve.chance(conflict_features(search, main, read)) >= LEAST_CONFLICT
         ]
@@ -39,6 +42,13 @@ def denials(
         and read.firmly("contradicts")
         and not about_something_else(claim, matches, main.passage, read.passage)
     ]
+
+
+def _is_near(search: Search, main: PassageRead, rival: PassageRead) -> bool:
+    """In place or in meaning. The judge was fitted on related chunks, and misreads an unrelated sentence."""
+    corpus, seeds = search.corpus, (main.passage.seed, rival.passage.seed)
+    places = {(corpus.owner[one], corpus.table[one, PARAGRAPH]) for one in seeds}
+    return len(places) == 1 or bool(search.matches.similarity[rival.passage.seed] >= NEAR_SIMILARITY)
 
 
 def conflict_features(search: Search, main: PassageRead, rival: PassageRead) -> dict[str, float]:

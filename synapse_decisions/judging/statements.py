@@ -65,6 +65,7 @@ def statement_features(
             "unstated_figure": float(
                 unstated_figure(f"{main.passage.text}\n{wide.passage.text}", claim) is not None
             ),
+            "one_of_several": float(search.statements > 1),
             "has_topic": float(search.question.question is not None),
             "supports_probe": probes.get("supports", 0),
             "insufficient_probe": probes.get("insufficient", 0),
