@@ -23,8 +23,8 @@ from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
 from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
 
-REFERENCE_TOKENS_PER_CORE_S = 800
-"""The default evidence model in int8 on an AMD Zen 3 core, as bench/bulk.py measures it."""
+REFERENCE_TOKENS_PER_CORE_S = 970
+"""The default evidence model in int8 on an AMD Zen 5 core, as bench/bulk.py measures it."""
 
 
 class FieldShape(Struct, frozen=True):
