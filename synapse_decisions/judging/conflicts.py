@@ -8,7 +8,7 @@ import numpy as np
 
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.judging.calibration import DefaultCalibration
-from synapse_decisions.judging.names import missing_names
+from synapse_decisions.judging.details.names import missing_names
 from synapse_decisions.judging.reads import PassageRead
 from synapse_decisions.retrieval.index import PARAGRAPH
 from synapse_decisions.retrieval.passages import Passage

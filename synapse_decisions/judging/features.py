@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import likeliest, log_of
 from synapse_decisions.core.questions import Question, Relation, Score
-from synapse_decisions.judging.figures import replaces_figure, unstated_figure
-from synapse_decisions.judging.names import missing_names
+from synapse_decisions.judging.details.figures import replaces_figure, unstated_figure
+from synapse_decisions.judging.details.names import missing_names
 from synapse_decisions.text.words import content_stems, visible
 
 CLAIM_WORDS = (3, 14)

@@ -4,9 +4,9 @@ A guard can only turn an answer into an abstention. Its messages never quote the
 are stored and logged.
 """
 
-from synapse_decisions.judging.arithmetic import needs_arithmetic
-from synapse_decisions.judging.figures import unstated_figure
-from synapse_decisions.judging.names import has_lookalike_name
+from synapse_decisions.judging.details.arithmetic import needs_arithmetic
+from synapse_decisions.judging.details.figures import unstated_figure
+from synapse_decisions.judging.details.names import has_lookalike_name
 from synapse_decisions.text.words import visible
 
 GUARDS_VERSION = 2

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.judging.calibration import Curve
-from synapse_decisions.judging.figures import unstated_figure
+from synapse_decisions.judging.details.figures import unstated_figure
 from synapse_decisions.judging.reads import PassageRead, logit_of
 from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.text.words import content_stems, visible

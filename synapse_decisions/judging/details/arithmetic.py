@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, permutations, product
 
-from synapse_decisions.judging.figures import figures, same_figure, within_bound
+from synapse_decisions.judging.details.figures import figures, same_figure, within_bound
 from synapse_decisions.text.quantities import DURATIONS, Quantity, is_moment, value_as
 from synapse_decisions.text.words import fold
 

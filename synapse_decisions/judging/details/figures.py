@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from synapse_decisions.judging.placement import figure_of, misplaced_figure
+from synapse_decisions.judging.details.placement import figure_of, misplaced_figure
 from synapse_decisions.text.language import FUNCTION_WORDS, known_language
 from synapse_decisions.text.quantities import Quantity, find_quantities, in_digits, is_moment, value_as
 from synapse_decisions.text.units import changes_unit
