@@ -9,6 +9,7 @@ from hypothesis import settings
 from places import USER_HOME
 from tiny import tiny_provider, write_checkpoint
 
+from synapse_decisions import DecisionPort
 from synapse_decisions.models.home import Home
 from synapse_decisions.models.importing import import_model
 
@@ -47,6 +48,12 @@ def real_home(home):
         (home / name).unlink(missing_ok=True)
         (home / name).symlink_to(USER_HOME / name)
     return home
+
+
+@pytest.fixture
+def rules():
+    with DecisionPort.open("rules") as port:
+        yield port
 
 
 @pytest.fixture

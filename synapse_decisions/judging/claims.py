@@ -13,7 +13,7 @@ from synapse_decisions.judging.conflicts import denials
 from synapse_decisions.judging.guards import objection
 from synapse_decisions.judging.judge import Criteria, abstaining, at_zero_threshold, judge
 from synapse_decisions.judging.reads import PassageRead
-from synapse_decisions.judging.shipped import answer_judge, shipped_calibrations
+from synapse_decisions.judging.shipped import answer_judge, shipped_for
 from synapse_decisions.judging.statements import statement_chance
 from synapse_decisions.retrieval.passages import quotes, rests_on_withdrawn_text
 from synapse_decisions.retrieval.queries import Search
@@ -116,7 +116,7 @@ def _main(claim: str, focused: Sequence[PassageRead]) -> PassageRead:
 def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria) -> Answer:
     """Without a shipped judge, one passage's reading stands."""
     main, wide, *_ = reads
-    if (criteria.step.manifest_sha256, "relation") not in shipped_calibrations():
+    if shipped_for(criteria.step, "relation") is None:
         passage, reading = main if main.label in _ROLES else wide
         return judge(search.question, passage.text, reading, criteria)
     reading, searched = combined_reading(search, main, wide)
@@ -143,10 +143,9 @@ def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria) 
 
 def _deciding(reads: Sequence[PassageRead], key: str) -> PassageRead:
     """The passage to quote: the one that gave this relation, cut down to a sentence that gives it alone."""
-    main, wide, *others = reads
-    giving = [read for read in (main, wide, *others) if read.label == key and key in _ROLES]
+    giving = [read for read in reads if read.label == key and key in _ROLES]
     if not giving:
-        return main
+        return reads[0]
     inside = [read for read in giving if set(read.passage.sentences) <= set(giving[0].passage.sentences)]
     return min(
         (read for read in inside if read is giving[0] or read.firmly(key)),

@@ -10,7 +10,6 @@ from synapse_decisions.core.questions import Relation
 from synapse_decisions.judging.calibration import DefaultCalibration
 from synapse_decisions.judging.details.names import missing_names
 from synapse_decisions.judging.reads import PassageRead
-from synapse_decisions.retrieval.index import PARAGRAPH
 from synapse_decisions.retrieval.passages import Passage
 from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.retrieval.search import Matches
@@ -46,9 +45,9 @@ def denials(
 
 def _is_near(search: Search, main: PassageRead, rival: PassageRead) -> bool:
     """In place or in meaning. The judge was fitted on related chunks, and misreads an unrelated sentence."""
-    corpus, seeds = search.corpus, (main.passage.seed, rival.passage.seed)
-    places = {(corpus.owner[one], corpus.table[one, PARAGRAPH]) for one in seeds}
-    return len(places) == 1 or bool(search.matches.similarity[rival.passage.seed] >= NEAR_SIMILARITY)
+    seed = rival.passage.seed
+    is_similar = bool(search.matches.similarity[seed] >= NEAR_SIMILARITY)
+    return is_similar or search.corpus.share_paragraph(main.passage.seed, seed)
 
 
 def conflict_features(search: Search, main: PassageRead, rival: PassageRead) -> dict[str, float]:

@@ -16,7 +16,7 @@ from synapse_decisions.judging.calibration import with_support
 from synapse_decisions.judging.features import features_of
 from synapse_decisions.judging.fit import QuestionFit, model_key
 from synapse_decisions.judging.guards import GUARDS_VERSION, objection
-from synapse_decisions.judging.shipped import answer_judge, shipped_calibrations
+from synapse_decisions.judging.shipped import answer_judge, shipped_calibrations, shipped_for
 from synapse_decisions.retrieval import PASSAGES_VERSION
 
 
@@ -81,7 +81,7 @@ def judge(
     For a statement of an assistant's answer, `statement` gives its chance from the default probabilities.
     """
     fit, vector = criteria.fit, criteria.vector
-    default, _ = shipped_calibrations().get((criteria.step.manifest_sha256, question.type), (None, None))
+    default = shipped_for(criteria.step, question.type)
     calibration: Calibration = "none"
     premise = (
         ""
@@ -113,7 +113,7 @@ def judge(
 
 def acceptance_of(question: Question, criteria: Criteria) -> Acceptance:
     kind = "answer" if criteria.several and answer_judge(criteria.step) else question.type
-    default, _ = shipped_calibrations().get((criteria.step.manifest_sha256, kind), (None, None))
+    default = shipped_for(criteria.step, kind)
     fitted, shipped = criteria.fit.threshold if criteria.fit else None, default.threshold if default else None
     return Acceptance.of(question, fitted, criteria.threshold, shipped)
 

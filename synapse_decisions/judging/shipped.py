@@ -30,9 +30,13 @@ def shipped_calibrations() -> dict[tuple[str | None, str], tuple[DefaultCalibrat
     }
 
 
+def shipped_for(step: Step, kind: str) -> DefaultCalibration | None:
+    return shipped_calibrations().get((step.manifest_sha256, kind), (None, None))[0]
+
+
 def answer_judge(step: Step) -> DefaultCalibration | None:
-    """The curves for assistants' answers, which the built-in aliases' models have."""
-    return shipped_calibrations().get((step.manifest_sha256, "answer"), (None, None))[0]
+    """The curves for assistants' answers, which the evidence models of `local` and `local-fast` have."""
+    return shipped_for(step, "answer")
 
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:

@@ -97,8 +97,8 @@ class PassageStage:
 
     async def answer(self, names: Sequence[str], operation: Operation) -> dict[str, Answer]:
         pipeline, answers = self._pipeline, dict[str, Answer]()
-        for name in names:  # A claim past its limits is refused before any model work.
-            await self._parts(name)
+        # A claim past its limits is refused before any model work.
+        parts = {name: await self._parts(name) for name in names}
         first = next(pipeline.consenting(self._probe))
         # Work that waits off the clock is bounded by its caller, or by its calls and the time of each.
         limit_ms = self._request.timeout_ms or (None if operation.waits else MAX_LONG_MS)
@@ -110,7 +110,9 @@ class PassageStage:
             started = time.monotonic()
             async with asyncio.timeout(limit_ms and limit_ms / 1000):
                 for name in names:
-                    answers[name] = await self._answer(name, await self._parts(name, first), criteria[name])
+                    if answer_judge(criteria[name].step):  # Only its model can improve on the words.
+                        parts[name] = await self._parts(name, first)
+                    answers[name] = await self._answer(name, parts[name], criteria[name])
         except (TimeoutError, CallFailed) as error:
             late = f"It took over {(limit_ms or 0) / 1000:g} s. Allow more time, or name fewer sources."
             failure = error if isinstance(error, CallFailed) else CallFailed("timeout", late)

@@ -170,9 +170,10 @@ def _completed(
 
 def _gain(corpus: Corpus, matches: Matches, seed: int, other: int, brought: NDArray[np.float64]) -> float:
     """A word in an unrelated sentence is chance, and would make a passage seem to hold more than it does."""
-    places = {(corpus.owner[one], corpus.table[one, PARAGRAPH]) for one in (seed, other)}
     similarity = float(matches.similarity[other])
-    related = len(places) == 1 or similarity > LEAST_SIMILARITY or matches.hits[other].sum() > 1
+    related = (
+        corpus.share_paragraph(seed, other) or similarity > LEAST_SIMILARITY or matches.hits[other].sum() > 1
+    )
     if corpus.owner[seed] != corpus.owner[other]:
         # A name that the two share may be the link of a chain: A is made by B, and B is in C.
         related = np.count_nonzero(brought) > 1 or bool(

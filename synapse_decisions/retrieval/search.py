@@ -14,6 +14,7 @@ from synapse_decisions.retrieval.index import (
     HEADING,
     IS_HEADING,
     LEAD,
+    PARAGRAPH,
     START,
     Index,
     term_hash,
@@ -79,6 +80,9 @@ class Corpus:
 
     def sentences_of(self, ids: Collection[str | None]) -> NDArray[np.bool_]:
         return np.array([source.id in ids for source in self.sources])[self.owner]
+
+    def share_paragraph(self, first: int, second: int) -> bool:
+        return len({(self.owner[one], self.table[one, PARAGRAPH]) for one in (first, second)}) == 1
 
     def span(self, sentence: int) -> tuple[Source, int, int]:
         source, row = self.sources[self.owner[sentence]], self.table[sentence]

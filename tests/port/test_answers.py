@@ -24,12 +24,6 @@ ROWS = [
 
 
 @pytest.fixture
-def rules():
-    with DecisionPort.open("rules") as port:
-        yield port
-
-
-@pytest.fixture
 def rows(tmp_path):
     (path := tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in ROWS))
     return path

@@ -51,12 +51,6 @@ def relation(decision):
     return decision.answers["relation"]
 
 
-@pytest.fixture
-def rules():
-    with DecisionPort.open("rules") as port:
-        yield port
-
-
 @pytest.mark.parametrize(
     ("name", "content", "place"),
     [

@@ -53,12 +53,6 @@ def remote(providers):
         yield port
 
 
-@pytest.fixture
-def rules():
-    with DecisionPort.open("rules") as port:
-        yield port
-
-
 def states(hosted):
     return [request.body["state"] for request in hosted.requests]
 
