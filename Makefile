@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PROMPTFOO := 0.121.20
 LIBSQL := 0.5.29
 
-.PHONY: demo test lint bench-install promptfoo-install
+.PHONY: demo test lint bench-install promptfoo-install llama-install
 
 demo: $(VENV)/.base
 	$(BIN)/synapse-decisions classify --claim "The library is open on Sundays." \
@@ -31,6 +31,11 @@ $(VENV)/.promptfoo-$(PROMPTFOO): | $(BIN)/python
 		--no-audit --no-fund --no-update-notifier --loglevel=error promptfoo@$(PROMPTFOO) libsql@$(LIBSQL) \
 		@libsql/$$(node -p 'process.platform + "-" + process.arch + (process.platform == "linux" ? "-gnu" : "")')@$(LIBSQL)
 	@touch $@
+
+llama-install: $(VENV)/llama/bin/llama-server
+
+$(VENV)/llama/bin/llama-server: | $(BIN)/python
+	micromamba create -qy -p $(abspath $(VENV))/llama -c conda-forge 'llama.cpp=*=cpu*'
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from synapse_decisions.core.request import Request as Request
     from synapse_decisions.evaluation.api import evaluate as evaluate
     from synapse_decisions.evaluation.fitting.api import calibrate as calibrate
+    from synapse_decisions.evaluation.labelled import load_each_labelled as load_each_labelled
     from synapse_decisions.evaluation.labelled import load_labelled as load_labelled
     from synapse_decisions.inputs.documents.api import read_files as read_files
     from synapse_decisions.inputs.documents.formats import read_document as read_document
@@ -65,7 +66,7 @@ _EXPORTS = {
     "inputs.documents.api": ["read_files"],
     "inputs.documents.formats": ["read_document"],
     "evaluation.api": ["evaluate"],
-    "evaluation.labelled": ["load_labelled"],
+    "evaluation.labelled": ["load_each_labelled", "load_labelled"],
     "inputs.questions": ["load_questions"],
     "core.policy": ["Policy", "Rule"],
     "judging.verdicts": ["Judge"],

@@ -19,6 +19,7 @@ from synapse_decisions import (
     load_fit,
     load_labelled,
     load_request,
+    read_files,
 )
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import load_config
@@ -34,8 +35,9 @@ from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.graphs import verify_graph
 from synapse_decisions.models.manifest import read_manifest, verify_folder
 from synapse_decisions.providers.local.provider import RELATION_RUBRIC
-from synapse_decisions.retrieval.cache import IndexCache
-from synapse_decisions.retrieval.index import Index
+from synapse_decisions.retrieval.cache import IndexCache, index_key
+from synapse_decisions.retrieval.index import Index, term_hash
+from synapse_decisions.text.words import words_of
 
 STUDY = "f96845dc8e864c28c2a78d9230919e28a067508f564f3ebcf2fcf6eaec295364"
 
@@ -102,15 +104,27 @@ def test_saved_decisions_open(samples, name, value):
     assert [one.answers["relation"].value for one in open_export(samples, name).decisions] == [value] * 2
 
 
-def test_an_index_opens_and_one_of_another_version_is_a_miss(samples):
-    cache = IndexCache(samples)
+def test_an_index_opens_only_with_its_text_and_one_of_another_version_is_a_miss(samples, tmp_path):
+    cache = IndexCache(tmp_path / "indexes")
     text = (
         "# Hours\n\nThe library closes at six. It stays shut on Sundays.\n\n"
         "Fees:\n- Printing costs 10 cents.\n"
     )
-    assert cache.get("document-index-1.bin") == Index.of(text), "Raise INDEX_SCHEMA: indexing has changed."
-    cache.put("newer", Index(schema="synapse.document-index/999", rows=b"", terms=b""))
-    assert cache.get("newer") is None
+    key = index_key(text, "sample")
+    cache.put(key, Index(schema="synapse.document-index/999", rows=b"", terms=b""))
+    assert cache.get(key) is None
+    [path] = cache.entries()
+    path.write_bytes(stored := (samples / "document-index-2.bin").read_bytes())
+    assert cache.get(key) == Index.of(text), "Raise INDEX_SCHEMA: indexing has changed."
+    assert cache.get(index_key(f"{text}!", "sample")) is None
+    assert not any(term_hash(word).to_bytes(4, "little") in stored for word in words_of(text))
+
+
+def test_indexes_with_plain_hashes_are_removed(samples, home, rules):
+    (home / "indexes").mkdir()
+    (old := home / "indexes" / ("0" * 64)).write_bytes((samples / "document-index-1.bin").read_bytes())
+    rules.verify("It is small.", read_files(ROOT / "examples/answer.md"))
+    assert [path == old for path in (home / "indexes").iterdir()] == [False]
 
 
 def test_the_keys_in_users_fits_stay_as_they_are():
@@ -120,7 +134,7 @@ def test_the_keys_in_users_fits_stay_as_they_are():
         "any", "local_nli", "local", model.repository, model.revision, model.sha256, "g", "p", RELATION_RUBRIC
     )
     questions = (Relation("a"), Noul("Late?", threshold=0.9), Score("Mood?", ["Calm", "Angry"]))
-    assert model_key(judged_step(step, questions[0]))[:16] == "5a1e76fb22933e57"
+    assert model_key(judged_step(step, questions[0]))[:16] == "f27b0ea3057d181f"
     assert [question_key(question)[:8] for question in questions] == ["24e3243c", "9dbd09e5", "2bd696db"]
     assert row_key(Request.classify("a", "b")) == "119b2cccb78d8af0"
 

@@ -8,6 +8,7 @@ import click
 
 from synapse_decisions.cli.options import (
     FILE,
+    encoding_option,
     long_option,
     option_group,
     question_field_option,
@@ -34,18 +35,28 @@ class LabelledOptions:
     id_field: str | None
     family_field: str | None
     sheet: str | None
-    encoding: str
+    encoding: str | None
     long: bool | None
 
     def __post_init__(self) -> None:
-        self.context = read_context(self.context, self.context_file)
+        self.context = read_context(self.context, self.context_file, self.encoding)
 
     @property
     def reading(self) -> dict[str, Any]:
-        return {"sheet": self.sheet, "encoding": self.encoding}
+        return {"sheet": self.sheet, "encoding": self.encoding or "utf-8"}
 
     def load(self, path: Path, scope: str | None) -> "Labelled":
-        from synapse_decisions.evaluation.labelled import Fields, load_labelled
+        from synapse_decisions.evaluation.labelled import load_labelled
+
+        return load_labelled(path, self.questions, **self._options(scope))
+
+    def load_each(self, path: Path, scope: str | None) -> list["Labelled"]:
+        from synapse_decisions.evaluation.labelled import load_each_labelled
+
+        return load_each_labelled(path, self.questions, **self._options(scope))
+
+    def _options(self, scope: str | None) -> dict[str, Any]:
+        from synapse_decisions.evaluation.labelled import Fields
 
         if self.project is not None and self.template is not None:
             raise click.UsageError("A template names its fields. Give --project or --template, not both.")
@@ -59,16 +70,8 @@ class LabelledOptions:
             id=self.id_field,
             family=self.family_field,
         )
-        return load_labelled(
-            path,
-            self.questions,
-            question_id=self.question,
-            fields=fields,
-            context=self.context,
-            scope=scope,
-            long=bool(self.long),
-            **self.reading,
-        )
+        shared = {"context": self.context, "scope": scope, "long": bool(self.long)}
+        return {"question_id": self.question, "fields": fields} | shared | self.reading
 
 
 labelled_options = option_group(
@@ -81,14 +84,17 @@ labelled_options = option_group(
     click.option("--source-field", metavar="FIELD", default="source", help="Default: source."),
     click.option("--claim-field", metavar="FIELD", default="claim", help="Default: claim."),
     question_field_option,
-    click.option("--label-field", metavar="FIELD", default="label", help="The right answer. Default: label."),
+    click.option(
+        "--label-field",
+        metavar="FIELD",
+        default="label",
+        help="The right answer. Default: label, else the question's id.",
+    ),
     click.option("--id-field", metavar="FIELD", help="Default: id, where there is one."),
     click.option(
         "--family-field", metavar="FIELD", help="Groups related rows. Default: family, else the source."
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
-    click.option(
-        "--encoding", metavar="NAME", default="utf-8", help="The file's text encoding. Default: utf-8."
-    ),
+    encoding_option,
     long_option,
 )

@@ -12,7 +12,6 @@ import click
 from synapse_decisions.cli.terms import TERMS
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
-from synapse_decisions.core.values import decode_text
 
 if TYPE_CHECKING:
     from synapse_decisions.core.answers import Decision
@@ -36,6 +35,7 @@ question_field_option = click.option(
 long_option = click.option(
     "--long", is_flag=True, default=None, help="Read a text that is too long for the model in passages."
 )
+encoding_option = click.option("--encoding", metavar="NAME", help="Of text files. Default: utf-8.")
 threshold_option = click.option(
     "--threshold", metavar="P", type=click.FloatRange(0, 1), help="Abstain under this probability."
 )
@@ -118,7 +118,7 @@ deciding_options = option_group(
 state_options = together(
     click.option("--template", metavar="TEXT", help="The state as text, such as '{subject}: {body}'."),
     click.option("--context", metavar="TEXT", help="A text that goes before every state."),
-    click.option("--context-file", type=FILE, help="The same, from a UTF-8 file."),
+    click.option("--context-file", type=FILE, help="The same, from a file."),
 )
 
 
@@ -151,19 +151,21 @@ def check_output_name(path: Path, option: str, *suffixes: str) -> None:
         raise click.BadParameter(message, param_hint=option)
 
 
-def read_context(text: str | None, file: Path | None) -> str | None:
+def read_context(text: str | None, file: Path | None, encoding: str | None) -> str | None:
     if file and text is not None:
         raise click.UsageError("Give --context or --context-file, not both.")
-    return read_text(file) if file else text
+    return read_text(file, encoding) if file else text
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file, or stdin for `-`, with its line endings as they are."""
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """A document, or stdin for `-`. A text file keeps its line endings."""
+    from synapse_decisions.inputs.documents.formats import whole_text
+
     with click.open_file(path, "rb") as file:
         data: bytes = file.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB. Split it.")
-    return decode_text(data, str(path), "utf-8-sig")
+    return whole_text(path, encoding or "utf-8", data)
 
 
 def exit_status(decisions: Sequence["Decision"]) -> int:

@@ -17,6 +17,10 @@ Name = Annotated[
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 TimeoutMs = Annotated[int, Meta(ge=1, le=MAX_CALL_MS)]
 MaxCalls = Annotated[int, Meta(ge=1, le=MAX_CALLS)]
+VariableName = Annotated[
+    str,
+    Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,199}\Z", description="text that names the variable with the key"),
+]
 Price = Annotated[float, Meta(ge=0, le=10**15)]
 
 
@@ -82,19 +86,15 @@ class HostedEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     """What all hosted kinds share. Consent is checked for each request, not when the file is read."""
 
     model: Name
-    key_env: Annotated[
-        str,
-        Meta(
-            pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,199}\Z",
-            description="text that names the variable with the key",
-        ),
-    ]
+    key_env: VariableName | None = None
+    """Only a server at the owner's own `base_url` may go without."""
     egress_scopes: tuple[Name, ...] = ()
     acknowledge_source_egress: bool = False
     base_url: (
         Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{0,2000}\Z", description="a URL, as text on one line")]
         | None
     ) = None
+    allow_plain_http: bool = False
     expected_model: Name | None = None
     accept_without_probabilities: bool = False
     threshold: Fraction | None = None
@@ -103,6 +103,10 @@ class HostedEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     max_concurrency: Annotated[int, Meta(ge=1, le=64)] = 8
     input_usd_per_million: Price | None = None
     output_usd_per_million: Price | None = None
+
+    def __post_init__(self) -> None:
+        if self.key_env is None and self.base_url is None:
+            raise ValueError("`key_env` is needed, unless `base_url` names a server that takes no key")
 
 
 class JevEntry(HostedEntry, frozen=True, tag="jev"):
@@ -117,8 +121,11 @@ class OpenAIEntry(HostedEntry, frozen=True, tag="openai"):
     pass
 
 
-class LlmEntry(HostedEntry, frozen=True, tag="llm"):
-    pass
+class LlmEntry(HostedEntry, frozen=True, kw_only=True, tag="llm"):
+    timeout_ms: Annotated[int, Meta(ge=1, le=MAX_LOCAL_CALL_MS)] = MAX_LOCAL_CALL_MS
+    fixed_sampling: bool | None = None
+    """The model refuses a temperature and gives no log-probabilities. None goes by its name."""
+    send_examples: bool = False
 
 
 class RulesEntry(StrictRecord, frozen=True, tag_field="kind", tag="rules"):

@@ -1,7 +1,7 @@
 """Small arithmetic on distributions, without numpy, which the host need not import."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 
 def softmax(logits: Mapping[str, float]) -> dict[str, float]:
@@ -19,3 +19,8 @@ def log_of(probability: float) -> float:
 def likeliest(probabilities: Mapping[str, float]) -> str:
     """The key with the most probability. A tie goes by name, so that option order never matters."""
     return min(probabilities, key=lambda key: (-probabilities[key], key))
+
+
+def log_sum_exp(values: Sequence[float]) -> float:
+    top = max(values)
+    return top + math.log(math.fsum(math.exp(value - top) for value in values))

@@ -57,6 +57,6 @@ def to_mapping(question: Question) -> dict[str, Any]:
 
 
 def to_jev(question: Question) -> dict[str, Any]:
-    """Only the fields that Jev knows: thresholds, hypotheses and `with_confidence` are left out."""
+    """Only the fields that Jev knows: thresholds, hypotheses, examples and `with_confidence` are left out."""
     fields = to_mapping(question)
     return {name: fields[name] for name in ("type", "instructions", "criteria", "claim") if name in fields}

@@ -1,11 +1,13 @@
 """The four kinds of question. The first three have Jev's shape."""
 
 from collections.abc import Mapping, Sequence
+from enum import EnumType
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from msgspec import Struct, structs
 
-from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.errors import InputError, input_errors_at
+from synapse_decisions.core.labels import LabelReader
 from synapse_decisions.core.messages import listed
 from synapse_decisions.core.values import (
     Content,
@@ -21,6 +23,10 @@ QuestionType: TypeAlias = Literal["relation", "noul", "choice", "score"]
 RELATIONS = ("supports", "contradicts", "insufficient")
 MAX_OPTIONS = 255
 MAX_LEVELS = 10
+MAX_EXAMPLES = 16
+"""For each answer. `calibrate` learns from more."""
+Examples: TypeAlias = Mapping[Any, Sequence[Any]]
+"""Some states for each answer."""
 
 
 class _Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -83,6 +89,7 @@ class Noul(_Question, frozen=True):
     hypotheses: Mapping[str, str] | None = None
     """The statements that a local model tests, by key, in place of those it would derive."""
     with_confidence: bool = False
+    examples: Examples | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -94,6 +101,7 @@ class Noul(_Question, frozen=True):
             structs.force_setattr(self, "criteria", dict(self.criteria))
         _check_descriptions(self.instructions, *(self.criteria or {}).values())
         _check_hypotheses(self)
+        _check_examples(self)
         if is_blank([self.instructions, self.criteria, self.hypotheses]):
             raise InputError("A noul is blank. Give it instructions or at least one criterion.")
 
@@ -103,16 +111,22 @@ class Noul(_Question, frozen=True):
 
 
 class Choice(_Question, frozen=True):
-    """Which option fits? `criteria` maps each name to a description or None, or just lists the names."""
+    """Which option fits? `criteria` maps each name to a description or None, or just lists the names.
+
+    An `Enum` gives its members' values where those are text, and otherwise their names.
+    """
 
     type: ClassVar[QuestionType] = "choice"
 
     instructions: Content | None = None
-    criteria: Mapping[str, Content | None] | Sequence[str] = ()
+    criteria: Mapping[str, Content | None] | Sequence[str] | EnumType = ()
     hypotheses: Mapping[str, str] | None = None
+    examples: Examples | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.criteria, EnumType):
+            structs.force_setattr(self, "criteria", detached(list(self.criteria)))
         if not isinstance(self.criteria, Mapping | list | tuple):
             raise InputError("A choice's criteria must map option names to descriptions, or list the names.")
         if not 2 <= len(self.criteria) <= MAX_OPTIONS:
@@ -124,14 +138,16 @@ class Choice(_Question, frozen=True):
         structs.force_setattr(self, "criteria", self.options)
         _check_descriptions(self.instructions, *self.options.values())
         _check_hypotheses(self)
+        _check_examples(self)
 
     @property
     def options(self) -> dict[str, Content | None]:
-        return dict(self.criteria) if isinstance(self.criteria, Mapping) else dict.fromkeys(self.criteria)
+        given: Any = self.criteria
+        return dict(given) if isinstance(given, Mapping) else dict.fromkeys(given)
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return tuple(self.criteria)
+        return tuple(self.options)
 
 
 class Score(_Question, frozen=True):
@@ -143,6 +159,7 @@ class Score(_Question, frozen=True):
     criteria: Sequence[Content] = ()
     hypotheses: Mapping[str, str] | None = None
     max_dispersion: float | None = None
+    examples: Examples | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -157,6 +174,7 @@ class Score(_Question, frozen=True):
             check_content(level, "A score's level")
         _check_descriptions(self.instructions)
         _check_hypotheses(self)
+        _check_examples(self)
         _check_fraction(self.max_dispersion, "max_dispersion")
 
     @property
@@ -199,3 +217,25 @@ def _check_hypotheses(question: Noul | Choice | Score) -> None:
     structs.force_setattr(question, "hypotheses", dict(question.hypotheses))
     for hypothesis in question.hypotheses.values():
         check_text(hypothesis, "A hypothesis")
+
+
+def _check_examples(question: Noul | Choice | Score) -> None:
+    """Key the examples like the probabilities. A level may go by its name, and a side by yes or no."""
+    given = question.examples
+    if given is None:
+        return
+    if not isinstance(given, Mapping) or not all(isinstance(one, list | tuple) for one in given.values()):
+        raise InputError('Examples must map each answer to a list, such as {"true": ["It came late."]}.')
+    reader, examples = LabelReader(question), dict[str, list[Any]]()
+    for answer, states in given.items():
+        with input_errors_at("In the examples:"):
+            examples.setdefault(reader.read(answer), []).extend(states)
+    for key, states in examples.items():
+        if len(states) > MAX_EXAMPLES:
+            raise InputError(
+                f"{key[:80]!r} has {len(states)} examples, and an answer may have {MAX_EXAMPLES}. "
+                "To learn from more, use `calibrate`."
+            )
+        for state in states:
+            check_content(state, f"An example of {key[:80]!r}")
+    structs.force_setattr(question, "examples", {key: one for key, one in examples.items() if one} or None)

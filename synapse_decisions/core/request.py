@@ -1,7 +1,7 @@
 """What a caller submits to the port."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct, structs
 
@@ -58,14 +58,14 @@ class Request(Struct, frozen=True):
     @classmethod
     def ask(
         cls,
-        state: Content,
+        state: Any,
         questions: Mapping[str, Question],
         *,
         scope: str | None = None,
         fields: Sequence[str] | None = None,
         long: bool = False,
     ) -> Self:
-        """Typed questions about one state."""
+        """Typed questions about one state: text, JSON values, a pydantic model or a dataclass."""
         return cls(state, questions, scope, fields=fields, long=long)
 
     @classmethod

@@ -1,5 +1,6 @@
 """Checks on the text and JSON values that callers hand in."""
 
+import dataclasses
 import json
 import math
 import re
@@ -7,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from enum import Enum
 from typing import Any, TypeAlias, TypeVar, get_args
 
 import msgspec
@@ -18,6 +20,7 @@ Content: TypeAlias = str | dict[str, Any] | list[Any]
 
 MAX_DEPTH = 64
 MAX_DIGITS = 100
+_JSON_TYPES = frozenset({str, dict, list, tuple, int, float, bool, type(None)})
 _TOO_LARGE = 10**MAX_DIGITS
 _SCHEMA = re.compile(r"(synapse\.[a-z-]{1,40})/([0-9]{1,6})")
 T = TypeVar("T")
@@ -97,13 +100,30 @@ def _too_large(what: str) -> InputError:
     return InputError(f"{what} holds a number of over {MAX_DIGITS} digits. Write it as a string.")
 
 
+def plain_value(value: Any) -> Any:
+    """The JSON form of a pydantic model, dataclass, enum, date, decimal or UUID. Others stay as they are."""
+    if isinstance(value, type):
+        return value
+    if isinstance(value, Enum):
+        return value.value if isinstance(value.value, str) else value.name
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return str(value) if type(value).__name__ in ("Decimal", "UUID") else value
+
+
 def detached(value: Any) -> Any:
-    """A copy that its caller's later changes cannot reach, with `str` for subclasses such as numpy's.
+    """A copy that its caller's later changes cannot reach, with plain values throughout.
 
     What JSON cannot carry is left as it is, for `check_json` to refuse.
     """
 
     def copy(item: Any, depth: int) -> Any:
+        if type(item) not in _JSON_TYPES:
+            item = plain_value(item)
         if isinstance(item, str):
             return str.__str__(item)
         if depth > MAX_DEPTH:
@@ -145,11 +165,18 @@ def check_name(value: object, what: str) -> None:
 def decode_text(data: bytes, what: str, encoding: str = "utf-8") -> str:
     try:
         text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{what} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
+    except LookupError:
+        raise unknown_encoding(encoding) from None
+    except UnicodeError as error:
+        place = getattr(error, "start", 0)
+        raise InputError(f"{what} is not {encoding.upper()} text (see byte {place}).", "encoding") from None
     if "\0" in text:
-        raise InputError(f"{what} is not UTF-8 text (it holds NUL bytes). Save it as UTF-8.")
+        raise InputError(f"{what} is not {encoding.upper()} text (it holds NUL bytes).", "encoding")
     return text
+
+
+def unknown_encoding(name: str) -> InputError:
+    return InputError(f"There is no text encoding {name[:40]!r}. Try utf-8, utf-16 or cp1252.")
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

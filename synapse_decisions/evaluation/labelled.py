@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -11,11 +12,12 @@ from msgspec import Struct, structs
 
 from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.labels import NOT_SUPPORTED, LabelReader, cell_text
 from synapse_decisions.core.projection import project, select
 from synapse_decisions.core.questions import RELATIONS, Noul, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import is_blank
-from synapse_decisions.evaluation.labels import NOT_SUPPORTED, LabelReader, cell_text
+from synapse_decisions.inputs.objects import HEAD_RECORDS
 from synapse_decisions.inputs.questions import load_questions
 from synapse_decisions.inputs.records import Records, read_records
 from synapse_decisions.inputs.rows import Record
@@ -38,6 +40,7 @@ class Fields(Struct, frozen=True, kw_only=True):
     template: str | None = None
     """The state as text with `{field}` placeholders, in place of `state`."""
     label: str = "label"
+    """Where a file has no such field, a question's labels may be under its id, or `label.ID`."""
     id: str | None = None
     """By default `id`, where there is one."""
     family: str | None = None
@@ -127,6 +130,10 @@ def load_labelled(
         questions = _sibling(path)
     asked = dict(load_questions(questions) if isinstance(questions, str | os.PathLike) else questions or {})
     question_id = _chosen(list(asked) or ["relation"], question_id)
+    if fields.label == Fields().label and asked:
+        source = source if path or not isinstance(source, Iterator) else list(source)
+        own = _label_fields(source, [question_id], sheet=sheet, encoding=encoding)
+        fields = structs.replace(fields, label=own.get(question_id, fields.label))
     job = _job(question_id, asked.pop(question_id, None), fields, context=context, long=long)
     reader = _RowReader(job, fields, scope)
     rows, unlabelled = [], 0
@@ -150,6 +157,31 @@ def load_labelled(
         unlabelled=unlabelled,
         other_questions=asked,
     )
+
+
+def load_each_labelled(source: Records, questions: Questions | None = None, **options: Any) -> list[Labelled]:
+    """As `load_labelled`, once for each question whose labels the rows have under its id, or `label.ID`."""
+    asked = load_questions(questions) if isinstance(questions, str | os.PathLike) else questions
+    fields, ids = options.get("fields") or Fields(), [options.pop("question_id", None)]
+    source = list(source) if isinstance(source, Iterator) else source
+    if asked and ids == [None] and fields.label == Fields().label:
+        reading = {name: options[name] for name in ("sheet", "encoding") if name in options}
+        ids = list(_label_fields(source, list(asked), **reading)) or ids
+    return [load_labelled(source, asked, question_id=one, **options) for one in ids]
+
+
+def label_column(question_id: str) -> str:
+    return f"label.{question_id}"
+
+
+def _label_fields(source: Records, ids: list[str], **reading: Any) -> dict[str, str]:
+    """The field of each question that has its own. With one question, a field named `label` comes first."""
+    names = [Fields().label, *map(label_column, ids), *ids]
+    head = islice(read_records(source, optional=names, **reading), HEAD_RECORDS)
+    present = {name for record in head for name in record.values}
+    if len(ids) == 1 and Fields().label in present:
+        return {}
+    return {one: name for one in ids for name in (one, label_column(one)) if name in present}
 
 
 def _job(name: str, question: Question | None, fields: Fields, **shared: Any) -> Job:

@@ -108,6 +108,31 @@ def measure(
     )
 
 
+class AnswerMetrics(Struct, frozen=True):
+    """One answer's figures, over judged rows. Each is None where no row defines it."""
+
+    rows: int
+    recall: float | None
+    precision: float | None
+    accepted_recall: float | None
+    """Here an abstention counts as a miss, and in the next it does not count."""
+    accepted_precision: float | None
+
+
+def by_answer(predictions: Sequence[Prediction]) -> dict[str, AnswerMetrics]:
+    """For each answer that is a label or a prediction. Accuracy alone hides a rare one that is missed."""
+    judged = [p for p in predictions if p.failure is None]
+    gold, groups = Counter(p.gold for p in judged), (judged, [p for p in judged if p.accepted])
+    counts = [(Counter(p.label for p in some if p.right), Counter(p.label for p in some)) for some in groups]
+
+    def figures(label: str) -> Iterator[float | None]:
+        for hits, said in counts:
+            yield from (hits[label] / whole if whole else None for whole in (gold[label], said[label]))
+
+    labels = sorted({*gold, *(p.label for p in judged if p.label is not None)})
+    return {label: AnswerMetrics(gold[label], *figures(label)) for label in labels}
+
+
 def confusion(predictions: Sequence[Prediction]) -> list[tuple[str, str | None, int]]:
     """(label, prediction, rows) for judged rows, commonest first."""
     counts = Counter((p.gold, p.label) for p in predictions if p.failure is None)

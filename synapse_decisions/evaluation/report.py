@@ -35,7 +35,7 @@ class Data(Struct, frozen=True, kw_only=True):
     question_id: str
     type: QuestionType
     question: dict[str, Any] | None
-    """The question as it was asked, or None if it differs from row to row."""
+    """The question as it was asked, less its examples, or None if it differs from row to row."""
     labels: dict[str, int]
     positive: str | None
     rows: int
@@ -74,6 +74,7 @@ class Result(Struct, frozen=True, kw_only=True):
     baseline: bool
     overall: Metrics
     held_out: Metrics | None
+    by_answer: dict[str, metrics.AnswerMetrics]
     by_language: dict[str, Metrics]
     by_variant: dict[str, Metrics]
     confusion: list[tuple[str, str | None, int]]
@@ -123,12 +124,13 @@ def _describe(labelled: Labelled) -> Data:
     counts = Counter(row.gold for row in rows)
     training = sum(row.training for row in rows)
     question = rows[0].question
+    wording = {name: part for name, part in question.as_asked().items() if name != "examples"}
     return Data(
         name=labelled.name,
         sha256=labelled.sha256,
         question_id=labelled.question_id,
         type=question.type,
-        question=question.as_asked() if all(row.question == question for row in rows) else None,
+        question=wording if all(row.question == question for row in rows) else None,
         labels={label: counts[label] for label in labelled.labels},
         positive=labelled.positive,
         rows=len(rows),
@@ -175,6 +177,7 @@ def _score(
         baseline=baseline,
         overall=overall,
         held_out=measured(held_out) if held_out else None,
+        by_answer=metrics.by_answer(predictions),
         by_language=slices(lambda row: row.language),
         by_variant=slices(lambda row: row.variant),
         confusion=metrics.confusion(predictions),

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from synapse_decisions.core.answers import Decision, key_of
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.labels import cell_text
 from synapse_decisions.evaluation.labelled import Labelled, LabelledRow
-from synapse_decisions.evaluation.labels import cell_text
 from synapse_decisions.evaluation.running import Decided
 from synapse_decisions.inputs.records import read_strictly
 from synapse_decisions.runs.rows import Row

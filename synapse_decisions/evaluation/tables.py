@@ -1,10 +1,10 @@
 """A report as rows of text, for the terminal and the HTML page alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from synapse_decisions.evaluation.metrics import Figure, Metrics
+from synapse_decisions.evaluation.metrics import AnswerMetrics, Figure, Metrics
 from synapse_decisions.evaluation.report import Report, Result
 
 MOST_LABELS = 10
@@ -59,6 +59,22 @@ def slices(report: Report) -> Iterator[Table]:
         ]
         if len(values) > 1:
             yield Table(f"By {field}", [field.capitalize(), *headers], rows)
+
+
+def answers(title: str, by_answer: Mapping[str, AnswerMetrics]) -> Table:
+    """Of many answers, only those with the lowest recall."""
+    shown = list(by_answer)
+    if len(shown) > MOST_LABELS:
+        shown = sorted(
+            (one for one in shown if by_answer[one].rows), key=lambda one: by_answer[one].recall or 0
+        )
+        shown, title = shown[:MOST_LABELS], f"{title} (the {MOST_LABELS} least often found)"
+    rows: list[list[str | int | Figure]] = [
+        [label, by_answer[label].rows, *map(Figure, structs.astuple(by_answer[label])[1:])] for label in shown
+    ]
+    return Table(
+        title, ["Answer", "Rows", "Recall", "Precision", "Accepted recall", "Accepted precision"], rows
+    )
 
 
 def confusion(report: Report, result: Result) -> Table:

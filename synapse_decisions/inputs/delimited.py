@@ -1,6 +1,7 @@
 """CSV and TSV, with whichever separator the file uses."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -35,7 +36,8 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Iterator[Record
     header = headers[separator]
     if header and len(header.values) == 1:
         separator = NO_SEPARATOR
-    return table_records(_parse(read_lines(path, encoding), separator), header, wanted, str(path))
+    rows = _parse(read_lines(path, encoding), separator)
+    return table_records(rows, header, wanted, str(path))
 
 
 def _parse(lines: Iterable[str], separator: str) -> Iterator[Cells]:
@@ -51,6 +53,8 @@ def _parse(lines: Iterable[str], separator: str) -> Iterator[Cells]:
     while True:
         try:
             for values in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and _are_rows(taken, separator, len(values)):
+                    raise csv.Error
                 yield _cells(number, values, taken)
                 number += len(taken)
                 taken.clear()
@@ -65,6 +69,21 @@ def _parse(lines: Iterable[str], separator: str) -> Iterator[Cells]:
             again.extendleft(reversed(taken[1:]))
             number += 1
             taken.clear()
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether lines that a pair of quotes joined are each a row, so that both quotes are strays."""
+    rows = [line.split(separator) for line in lines if line.strip()]
+    if separator == "\t":  # A text seldom holds a tab.
+        return len(rows) > 1 and all(len(row) > 1 for row in rows) and len({len(row) for row in rows}) == 1
+    # A text often holds commas, so each line must also begin with an id, as the first does.
+    shapes = {re.sub(r"\d+", "0", row[0]) for row in rows}
+    return (
+        len(rows) > 1
+        and len(shapes) == 1
+        and all(len(row) >= max(width, 2) for row in rows[1:])
+        and '"' not in rows[0][0]
+    )
 
 
 def _cells(number: int, values: list[str], lines: list[str]) -> Cells:

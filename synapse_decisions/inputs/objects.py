@@ -13,6 +13,7 @@ from msgspec import UNSET
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
 from synapse_decisions.core.projection import lookup
+from synapse_decisions.core.values import MAX_DEPTH, detached, plain_value
 from synapse_decisions.inputs.rows import (
     UNDECODABLE_ROW,
     Record,
@@ -59,7 +60,8 @@ def _parse(index: int, number: int, line: str) -> Record:
         fault = "is nested too deeply"
     else:
         if isinstance(value, dict):
-            return Record(index, number, value)
+            may_be_deep = line.count("[") + line.count("{") > MAX_DEPTH
+            return _unless_deep(Record(index, number, value)) if may_be_deep else Record(index, number, value)
         fault = "is not a JSON object"
     return Record(index, number, {}, f"The line {fault}. Write one object a line.")
 
@@ -76,7 +78,7 @@ def _whole_array(path: Path, encoding: str) -> list[Any]:
 
 
 def read_objects(source: Iterable[Any], wanted: Wanted, what: str) -> Iterator[Record]:
-    """Mappings, named tuples, the rows of a pandas or Polars frame, or strings, as the field `text`."""
+    """Mappings, named tuples, models, dataclasses, a pandas or Polars frame, or strings, as `text`."""
     if isinstance(source, Mapping) or not isinstance(source, Iterable):
         raise InputError("Records must be a file's path, a data frame, or an iterable of mappings.")
     return _matched((_record(index, item) for index, item in enumerate(_items(source))), wanted, what)
@@ -97,22 +99,31 @@ def _items(source: Any) -> Iterable[Any]:
 
 def _record(index: int, item: Any) -> Record:
     item = {"text": item} if isinstance(item, str) else item
-    item = item._asdict() if hasattr(item, "_asdict") else item
+    item = item._asdict() if hasattr(item, "_asdict") else plain_value(item)
     if not isinstance(item, Mapping):
         return Record(
             index, index + 1, {}, f"The record is a {type(item).__name__}. Give a mapping of fields."
         )
-    return Record(index, index + 1, {str(name): _plain(value) for name, value in item.items()})
+    return _unless_deep(Record(index, index + 1, {str(name): _plain(value) for name, value in item.items()}))
+
+
+def _unless_deep(record: Record) -> Record:
+    level: list[Any] = [record.values]
+    for _ in range(MAX_DEPTH + 1):
+        inner = (value for one in level for value in (one.values() if isinstance(one, dict) else one))
+        if not (
+            level := list({id(one): one for one in inner if isinstance(one, dict | list | tuple)}.values())
+        ):
+            return record
+    return Record(
+        record.index, record.line, {}, f"It is nested more than {MAX_DEPTH} levels deep. Flatten it."
+    )
 
 
 def _plain(value: Any) -> Any:
     """The JSON form of the values that frames and databases hand out."""
     value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, float) and math.isnan(value):
-        return None
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    return str(value) if type(value).__name__ in ("Decimal", "UUID") else value
+    return None if isinstance(value, float) and math.isnan(value) else detached(value)
 
 
 def _matched(records: Iterator[Record], wanted: Wanted, what: str) -> Iterator[Record]:

@@ -43,4 +43,4 @@ def _is_wording(keys: tuple[str, ...]) -> bool:
     """Whether the value is a question's own wording, rather than a setting or data nested inside it."""
     if keys[-1:] in (("threshold",), ("max_dispersion",), ("with_confidence",)) and len(keys) <= 2:
         return False
-    return any(key in _TEXT_FIELDS for key in keys[-2:])
+    return any(key in _TEXT_FIELDS for key in keys[-2:]) or keys[-3:-2] == ("examples",)

@@ -11,6 +11,12 @@ from synapse_decisions.inputs.objects import read_json_lines, read_objects
 from synapse_decisions.inputs.rows import Record, Wanted
 
 Records: TypeAlias = str | os.PathLike[str] | Iterable[Any]
+WORKBOOKS, DELIMITED = (".xlsx", ".xlsm"), (".csv", ".tsv", ".tab", ".txt")
+
+
+def is_table(path: Path | None) -> bool:
+    """Whether its fields are named by a header row."""
+    return path is not None and path.suffix.lower() in (*WORKBOOKS, *DELIMITED)
 
 
 def read_records(
@@ -34,7 +40,7 @@ def read_records(
     if not path.is_file():
         raise InputError(f"{path} does not exist, or is not a regular file. Save the records to a file.")
     suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in WORKBOOKS:
         from synapse_decisions.inputs.workbook import read_workbook
 
         return read_workbook(path, wanted, sheet)
@@ -42,16 +48,16 @@ def read_records(
         raise InputError(f"Only an xlsx workbook has sheets, and {path} is not one.", "no_sheets")
     if suffix in (".jsonl", ".ndjson", ".json"):
         return read_json_lines(path, wanted, encoding)
-    if suffix in (".csv", ".tsv", ".tab", ".txt"):
+    if suffix in DELIMITED:
         return read_delimited(path, wanted, encoding)
     raise InputError(f"The format of {path} is not known by its name. Use .csv, .tsv, .jsonl or .xlsx.")
 
 
 def read_strictly(
-    path: str | os.PathLike[str], fields: Sequence[str], optional: Sequence[str] = ()
+    path: str | os.PathLike[str], fields: Sequence[str], optional: Sequence[str] = (), encoding: str = "utf-8"
 ) -> Iterator[tuple[str, Record]]:
     """Each record, after its place for use in a message. A row that cannot be read refuses the whole file."""
-    for record in read_records(path, fields, optional=optional):
+    for record in read_records(path, fields, optional=optional, encoding=encoding):
         place = f"Line {record.line} of {path}"
         if record.error:
             raise InputError(f"{place}: {record.error}")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
+from synapse_decisions.core.values import unknown_encoding
 
 UNDECODABLE_ROW = (
     "The row holds bytes that are not valid in the file's encoding. Name that, or save it as UTF-8."
@@ -74,6 +75,6 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
                     raise InputError(f"{path} is not {encoding} text.", "encoding")
                 yield line.removeprefix("\ufeff") if number == 1 else line
     except LookupError:
-        raise InputError(f"There is no text encoding {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
+        raise unknown_encoding(encoding) from None
     except UnicodeError:
         raise InputError(f"{path} is not {encoding} text.", "encoding") from None

@@ -17,6 +17,7 @@ from synapse_decisions.judging.shipped import answer_judge, shipped_for
 from synapse_decisions.judging.statements import statement_chance
 from synapse_decisions.retrieval.passages import quotes, rests_on_withdrawn_text
 from synapse_decisions.retrieval.queries import Search
+from synapse_decisions.text.withdrawn import WITHDRAWN_DETAIL
 
 LEAST_SIMILARITY = 0.25
 SUPPORT_LEAN = 2.0
@@ -39,8 +40,7 @@ def judge_claim(search: Search, readings: Mapping[str, Reading], criteria: Crite
         return structs.replace(answer, evidence=(*quotes(corpus, main.passage, "supports"), *against))
     deciding = _deciding(reads, likeliest(answer.probabilities) if answer.probabilities else leaning).passage
     if leaning in _ROLES and rests_on_withdrawn_text(corpus, deciding, question.claim):
-        detail = "The closest text is struck out or commented out, so it may no longer hold. Read it."
-        answer = abstaining(answer, "low_confidence", detail)
+        answer = abstaining(answer, "low_confidence", f"It leans to {leaning!r}, but {WITHDRAWN_DETAIL}")
     role = _ROLES.get(str(answer.value), "closest")
     return structs.replace(answer, evidence=tuple(quotes(corpus, deciding, role)))
 

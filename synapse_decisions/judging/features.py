@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import likeliest, log_of
-from synapse_decisions.core.questions import Question, Relation, Score
+from synapse_decisions.core.questions import Noul, Question, Relation
 from synapse_decisions.judging.details.figures import replaces_figure, unstated_figure
 from synapse_decisions.judging.details.names import missing_names
 from synapse_decisions.text.words import content_stems, visible
@@ -48,9 +48,11 @@ def with_probe(features: Mapping[str, float], probe: float) -> dict[str, float]:
 
 
 def _typed(question: Question, raw: Mapping[str, float]) -> dict[str, float]:
-    logs = sorted([log_of(p) for p in raw.values() if p > 0], reverse=True)
-    return {
-        # Past a few nats, a wider margin says little more.
-        "margin": math.log(logs[0] - logs[min(1, len(logs) - 1)] + 0.3),
-        "rest_margin": logs[min(1, len(logs) - 1)] - logs[min(2, len(logs) - 1)],
-    } | ({"levels": math.log(len(raw))} if isinstance(question, Score) else {})
+    key = likeliest(raw)
+    margin = log_of(raw[key]) - log_of(sum(p for name, p in raw.items() if name != key))
+    # Past a few nats, a wider margin says little more.
+    return {"margin": math.asinh(margin / 2)} | (
+        {"leans_to_no": float(likeliest(raw) == "false")}
+        if isinstance(question, Noul)
+        else {"answers": math.log(len(raw))}
+    )

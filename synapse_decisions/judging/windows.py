@@ -18,6 +18,11 @@ RELEVANCE_SCALE = 0.1
 
 def judge_windows(search: Search, readings: Mapping[Passage, Reading], criteria: Criteria) -> Answer:
     question = search.question
+    for passage, reading in readings.items():
+        # The windows of a long quoted thread must not outvote the new message above them.
+        if reading.reason == "conflicting_evidence":
+            evidence = tuple(quotes(search.corpus, passage, "closest"))
+            return structs.replace(judge(question, passage.text, reading, criteria), evidence=evidence)
     # A window in which the provider found nothing to go on has no vote.
     voters = [passage for passage, reading in readings.items() if not reading.reason] or list(readings)[:1]
     reading = readings[voters[0]]
@@ -36,8 +41,8 @@ def judge_windows(search: Search, readings: Mapping[Passage, Reading], criteria:
         quoted = list(sides.values())
     else:
         quoted = [sides.get(answer.value, voters[0])]
-    evidence = (one for passage in quoted for one in quotes(search.corpus, passage, "closest"))
-    return structs.replace(answer, evidence=tuple(evidence))
+    evidence = tuple(one for passage in quoted for one in quotes(search.corpus, passage, "closest"))
+    return structs.replace(answer, evidence=evidence)
 
 
 def _weight(search: Search, passage: Passage) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from synapse_decisions.config.files import read_bounded, write_file
 from synapse_decisions.core.errors import IntegrityError
@@ -27,6 +27,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     cpu: str
     precision: Literal["int8", "fp32"]
     """The precision to try first."""
+    adapter_sha256: str | UnsetType = UNSET
 
     @property
     def folder_name(self) -> str:

@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synapse_decisions.config.environment import HOME_VARIABLE
 from synapse_decisions.config.schema import BuiltinEntry, LocalEntry
 from synapse_decisions.core.errors import InputError, ModelError
+from synapse_decisions.models.adapters import ModelAdapter, adapter_for
 from synapse_decisions.models.catalogue import catalogue
+from synapse_decisions.models.linear_probes import linear_probes
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,20 @@ class ModelRef:
     manifest_sha256: str
     catalogue_name: str | None = None
     """Set when the folder may be downloaded if it is missing."""
+    adapter: ModelAdapter | None = None
+
+    @property
+    def name(self) -> str:
+        """What the worker knows it by. One checkpoint may be loaded both with its adapter and without."""
+        return self.manifest_sha256 + "+adapter" * bool(self.adapter)
+
+    @property
+    def probes(self) -> dict[str, str]:
+        """The linear probes were fitted to the hidden states of the checkpoint as it comes."""
+        return {} if self.adapter else linear_probes(self.manifest_sha256)
+
+    def for_questions(self) -> "ModelRef":
+        return replace(self, adapter=adapter_for(self.manifest_sha256))
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +76,16 @@ class Home:
 
     def roles(self, entry: LocalEntry | BuiltinEntry) -> Roles:
         if isinstance(entry, BuiltinEntry):
-            return Roles(*map(self.from_catalogue, (entry.evidence, entry.questions, entry.embedding)))
+            first, second, third = map(
+                self.from_catalogue, (entry.evidence, entry.questions, entry.embedding)
+            )
+            return Roles(first, second.for_questions(), third)
         evidence = ModelRef(Path(entry.model_dir), entry.manifest_sha256)
         questions, embedding = (
             ModelRef(Path(pin.model_dir), pin.manifest_sha256) if pin else None
             for pin in (entry.questions_model, entry.embedding_model)
         )
-        return Roles(evidence, questions or evidence, embedding)
+        return Roles(evidence, (questions or evidence).for_questions(), embedding)
 
     def make_writable(self, folder: Path) -> bool:
         """Create one of the home's folders, and say whether files can be added to it."""

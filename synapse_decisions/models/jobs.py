@@ -24,6 +24,7 @@ class Compile(Struct, frozen=True, tag=True):
     recipe: Recipe
     python: str
     """The worker's interpreter, which runs the fidelity check."""
+    adapter: str | None = None
 
 
 class JobFailure(Struct, frozen=True):

@@ -38,7 +38,12 @@ def _compile(job: Compile) -> None:
             return
         print(f"Compiling {model_dir.name} for this machine, once.", file=sys.stderr)
         built = compile_model(
-            model_dir, staging, task=job.recipe.task, precision=job.recipe.precision, run=run
+            model_dir,
+            staging,
+            task=job.recipe.task,
+            precision=job.recipe.precision,
+            run=run,
+            adapter=job.adapter,
         )
         write_record(staging, job.recipe, built.precision, built.label_agreement, built.mean_shift)
 

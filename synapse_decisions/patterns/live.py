@@ -79,14 +79,14 @@ def probe(
     chosen = pack.fixture(fixture or pack.manifest.smoke.fixture)
     held = tightened(pack.manifest.live_limits, limits or {})
     entry = _entry(approval, held)
-    if read_secret(entry.key_env) is None:
+    if read_secret(entry.key_env or "") is None:
         return Probe(pack=pack.reference, status="skipped", detail="There is no key.", limits=held)
     environment = Environment.read()
     # If the owner has a provider file, its `network_backends` switch applies here too.
     switched_on = environment.config_path is None or load_config(environment).network_backends
     binding = rebound(pack.binding("live"), region=approval.region)
     target = binding.artifact.targets[0]
-    credentials = {target.credential: entry.key_env} if target.credential else {}
+    credentials = {target.credential: entry.key_env or ""} if target.credential else {}
     invocation = dataclasses.replace(pack.invocation(chosen, binding, entry), credentials=credentials)
     config = Config({target.provider: entry}, target.provider, switched_on)
     with Rulesets(PortPool(config, environment), queue=queue) as rulesets:

@@ -295,6 +295,7 @@ def verify(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     cache: bool = True,
+    encoding: str = "utf-8",
     scope: str | None = None,
     claim_scope: str | None = None,
     threshold: float | None = None,
@@ -312,7 +313,7 @@ def verify(
     given = (
         sources or ()
         if paths is None
-        else files_or_chunks(paths, include=include, exclude=exclude, cache=cache)
+        else files_or_chunks(paths, include=include, exclude=exclude, cache=cache, encoding=encoding)
     )
     with nullcontext(port) if port else DecisionPort.open() as opened:
         return opened.verify(

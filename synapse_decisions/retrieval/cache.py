@@ -1,14 +1,19 @@
-"""Indexes on disk, by content, so that a file is embedded once. They hold no text, names or paths."""
+"""Indexes on disk, by content, so that a file is embedded once.
 
+Each is encrypted under a key made from its own text, so it tells nothing to anyone who lacks that text.
+"""
+
+import hashlib
+import hmac
 import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
 import msgspec
+import numpy as np
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.files import atomic_write
@@ -16,7 +21,9 @@ from synapse_decisions.retrieval.index import Index
 
 UNUSED_FOR_S = 30 * 24 * 3600
 """An index that nothing has used for this long is deleted when another is written."""
-_CHECKSUM_BYTES = 32
+_NONCE_BYTES, _TAG_BYTES = 16, 32
+_SUFFIX = ".2"
+"""The format's version. Files of version 1, which have no suffix, held plain hashes of words."""
 
 
 class IndexCache:
@@ -24,34 +31,48 @@ class IndexCache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._pruned = False
+        self._has_written = False
 
     @classmethod
     def open(cls) -> Self:
         return cls(Environment.read().index_folder)
 
-    def get(self, key: str) -> Index | None:
-        path = self.folder / key
+    def get(self, key: bytes) -> Index | None:
         try:
-            data = path.read_bytes()
-            checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-            index = msgspec.msgpack.decode(body, type=Index) if checksum == sha256(body).digest() else None
+            data = (path := self._path(key)).read_bytes()
+            tag, nonce, body = (
+                data[:_TAG_BYTES],
+                data[_TAG_BYTES:][:_NONCE_BYTES],
+                data[_TAG_BYTES + _NONCE_BYTES :],
+            )
+            if not hmac.compare_digest(tag, hmac.digest(key, nonce + body, "sha256")):
+                return None
+            index = msgspec.msgpack.decode(_masked(body, key, nonce), type=Index)
         except (OSError, msgspec.DecodeError):
             return None
         with suppress(OSError):
             os.utime(path)
         return index
 
-    def put(self, key: str, index: Index) -> None:
-        body = msgspec.msgpack.encode(index)
+    def put(self, key: bytes, index: Index) -> None:
+        nonce = os.urandom(_NONCE_BYTES)
+        sealed = nonce + _masked(msgspec.msgpack.encode(index), key, nonce)
         with suppress(OSError):
-            if not self._pruned:
-                self._pruned = True
-                self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.folder.mkdir(mode=0o700, exist_ok=True)
+            self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            if not self._has_written:
+                self._has_written = True
                 self.clear(unused_for_s=UNUSED_FOR_S)
-            with atomic_write(self.folder / key) as file:
-                file.write(sha256(body).digest() + body)
+            with atomic_write(self._path(key)) as file:
+                file.write(hmac.digest(key, sealed, "sha256") + sealed)
+
+    def _path(self, key: bytes) -> Path:
+        return self.folder / f"{hmac.digest(key, b'name', 'sha256').hex()}{_SUFFIX}"
+
+    def remove_unencrypted(self) -> None:
+        for path in self.folder.glob("[0-9a-f]" * 64):
+            with suppress(OSError):
+                path.unlink()
 
     def entries(self) -> Iterator[Path]:
         return self.folder.glob("*")
@@ -61,3 +82,14 @@ class IndexCache:
         for path in old:
             path.unlink(missing_ok=True)
         return len(old)
+
+
+def index_key(text: str, settings: str) -> bytes:
+    """It cannot be made from the text's plain hash, which evidence and logs may show."""
+    return hmac.digest(settings.encode(), text.encode(), "sha256")
+
+
+def _masked(data: bytes, key: bytes, nonce: bytes) -> bytes:
+    """SHAKE-256 as a stream cipher. Masking twice gives the data back."""
+    stream = hashlib.shake_256(key + nonce).digest(len(data))
+    return (np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()

@@ -11,16 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from synapse_decisions.text.anaphora import leans_back
 from synapse_decisions.text.sentences import NONE, Sentence, split_sentences
-from synapse_decisions.text.words import WORD, fold, stem
+from synapse_decisions.text.words import stem, words_of
 
-INDEX_SCHEMA = "synapse.document-index/1"
+INDEX_SCHEMA = "synapse.document-index/2"
 """Raise it whenever splitting, terms or gists change."""
 START, END, TOKENS, PARAGRAPH, HEADING, LEAD, IS_HEADING, ANTECEDENT = range(8)
-_UNSPACED = re.compile("([\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff]+)")
 
 
 class Index(Struct, frozen=True, kw_only=True):
-    schema: Literal["synapse.document-index/1"] = "synapse.document-index/1"
+    schema: Literal["synapse.document-index/2"] = "synapse.document-index/2"
     rows: bytes
     """For each sentence, the fields of `Sentence` and then its antecedent, as int32."""
     terms: bytes
@@ -56,18 +55,6 @@ def _antecedent(sentences: list[Sentence], number: int, words: str) -> int:
     sentence = sentences[number]
     follows = number > 0 and not sentence.is_heading and not sentences[number - 1].is_heading
     return number - 1 if follows and leans_back(words) else NONE
-
-
-def words_of(text: str) -> list[str]:
-    """Folded words. A script with no spaces gives each two neighbouring characters."""
-    folded = fold(text)
-    if not folded.isascii():
-        folded = _UNSPACED.sub(lambda run: " " + " ".join(_pairs(run[0])) + " ", folded)
-    return WORD.findall(folded)
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,7 +1,6 @@
 """Indexing each source once, and embedding text for the search."""
 
 import asyncio
-import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
@@ -15,10 +14,10 @@ from synapse_decisions.core.limits import MAX_CALL_MS
 from synapse_decisions.core.sources import Sources
 from synapse_decisions.providers.base import CallFailed, Embedder
 from synapse_decisions.providers.registry import Route
-from synapse_decisions.retrieval import PASSAGES_VERSION
-from synapse_decisions.retrieval.cache import IndexCache
+from synapse_decisions.retrieval.cache import IndexCache, index_key
 from synapse_decisions.retrieval.index import END, INDEX_SCHEMA, START, Index
 from synapse_decisions.retrieval.search import Corpus
+from synapse_decisions.text.checkboxes import ticked_only
 
 T = TypeVar("T")
 MAX_REMEMBERED_BYTES = 64 * 1024 * 1024
@@ -33,16 +32,16 @@ class _RecentIndexes:
     """The indexes that were made last, for the rows of a run that share a document."""
 
     def __init__(self) -> None:
-        self._indexes: OrderedDict[str, Index] = OrderedDict()
+        self._indexes: OrderedDict[bytes, Index] = OrderedDict()
         self._bytes = 0
         self.making: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
-    def get(self, key: str) -> Index | None:
+    def get(self, key: bytes) -> Index | None:
         if key in self._indexes:
             self._indexes.move_to_end(key)
         return self._indexes.get(key)
 
-    def put(self, key: str, index: Index) -> None:
+    def put(self, key: bytes, index: Index) -> None:
         self._bytes += 0 if key in self._indexes else index.size
         self._indexes[key] = index
         while self._bytes > MAX_REMEMBERED_BYTES:
@@ -75,6 +74,8 @@ class Indexer:
     async def _indexes(self, sources: Sources, on_progress: Callable[[StageProgress], object]) -> list[Index]:
         indexes: dict[int, Index] = {}
         kept = IndexCache(sources.index_folder) if sources.index_folder else self._recent
+        if isinstance(kept, IndexCache):
+            kept.remove_unencrypted()
         numbers, done = iter(range(len(sources.sources))), 0.0
 
         def advance(characters: float) -> None:
@@ -84,18 +85,15 @@ class Indexer:
 
         async def work() -> None:
             for number in numbers:
-                key = hashlib.sha256(
-                    f"{INDEX_SCHEMA} {PASSAGES_VERSION} {self.sha256} {sources.hashes[number]}".encode()
-                )
-                indexes[number] = await self._index(
-                    sources.sources[number].text, key.hexdigest(), kept, advance
-                )
+                text = sources.sources[number].text
+                key = index_key(text, f"{INDEX_SCHEMA} {self.sha256}")
+                indexes[number] = await self._index(ticked_only(text), key, kept, advance)
 
         await all_of([work() for _ in sources.sources[:SOURCES_AT_ONCE]])
         return [indexes[number] for number in range(len(indexes))]
 
     async def _index(
-        self, text: str, key: str, kept: IndexCache | _RecentIndexes, advance: Callable[[float], None]
+        self, text: str, key: bytes, kept: IndexCache | _RecentIndexes, advance: Callable[[float], None]
     ) -> Index:
         async with self._recent.making.setdefault(key, asyncio.Lock()):
             if index := kept.get(key):

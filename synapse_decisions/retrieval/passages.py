@@ -1,7 +1,6 @@
 """Choosing the few passages that a model reads. Their number never depends on the length of the sources."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,21 +9,14 @@ from numpy.typing import NDArray
 
 from synapse_decisions.core.evidence import Evidence, Role
 from synapse_decisions.core.limits import MAX_PAIR_TOKENS
-from synapse_decisions.retrieval.index import (
-    ANTECEDENT,
-    HEADING,
-    IS_HEADING,
-    LEAD,
-    PARAGRAPH,
-    TOKENS,
-    words_of,
-)
+from synapse_decisions.retrieval.index import ANTECEDENT, HEADING, IS_HEADING, LEAD, PARAGRAPH, TOKENS
 from synapse_decisions.retrieval.search import WORDS_WEIGHT, Corpus, Matches
 from synapse_decisions.text.anaphora import takes_back
 from synapse_decisions.text.language import FUNCTION_WORDS
-from synapse_decisions.text.tables import RULE, named_cells
+from synapse_decisions.text.tables import RULE, row_as_text
 from synapse_decisions.text.tokens import estimate_tokens
-from synapse_decisions.text.words import WORD
+from synapse_decisions.text.withdrawn import needs_withdrawn, without_withdrawn
+from synapse_decisions.text.words import WORD, stem, words_of
 
 FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
 CANDIDATES = 30
@@ -37,10 +29,6 @@ PADDED_SENTENCES, PADDED_TOKENS = 11, 290
 MAX_OTHERS, OTHERS_SIMILARITY = 5, 0.2
 """How many more sentences are read for a denial, and how near in meaning to the claim each must be."""
 LEAST_GAIN, LEAST_SIMILARITY = 0.02, 0.2
-_WITHDRAWN = re.compile(
-    r"<!--(?:(?!<!--).)*?-->|<(del|s|strike)>(?:(?!<\1>).)*?</\1>|(?<!~)~~(?!\s)[^~]+~~(?!~)",
-    re.DOTALL | re.IGNORECASE,
-)
 
 
 class Passage(NamedTuple):
@@ -74,7 +62,7 @@ def select(corpus: Corpus, matches: Matches, room: int, *, padded: bool = False)
             break
         near = behind[seed] < RIVAL_GAP + _in_dispute(matches, best, seed)
         if near and not corpus.table[seed, IS_HEADING] and seeds.isdisjoint(contexts[seed]):
-            focused.append(_passage(corpus, contexts[seed], seed))
+            focused.append(_passage(corpus, matches, contexts[seed], seed))
     wide = set(contexts[best])
     for one in rest[: WIDE_SENTENCES - 1]:
         if behind[one] < WIDE_GAP and _tokens(corpus, wide | contexts[one]) <= min(room, WIDE_TOKENS):
@@ -88,7 +76,7 @@ def select(corpus: Corpus, matches: Matches, room: int, *, padded: bool = False)
             is_beside = 0 <= one < len(corpus.table) and corpus.owner[one] == corpus.owner[best]
             grown = wide | contexts.get(one, {one})
             wide = grown if is_beside and _tokens(corpus, grown) <= min(room, PADDED_TOKENS) else wide
-    return PassageSelection(focused, _passage(corpus, wide, best))
+    return PassageSelection(focused, _passage(corpus, matches, wide, best))
 
 
 def others(corpus: Corpus, matches: Matches, room: int, read: Sequence[Passage]) -> list[Passage]:
@@ -107,7 +95,7 @@ def others(corpus: Corpus, matches: Matches, room: int, read: Sequence[Passage])
             and not corpus.table[one, IS_HEADING]
             and not said.issuperset(words_of(corpus.text(one)))
         ):
-            found.append(_passage(corpus, _with_context(corpus, one, room), one))
+            found.append(_passage(corpus, matches, _with_context(corpus, one, room), one))
         if len(found) == MAX_OTHERS:
             break
     return found
@@ -164,7 +152,7 @@ def _completed(
             if one not in chosen and _tokens(corpus, chosen | context) <= room
         }
         if max(gains.values(), default=0) < LEAST_GAIN:
-            return _passage(corpus, chosen, seed)
+            return _passage(corpus, matches, chosen, seed)
         chosen |= contexts[max(gains, key=gains.__getitem__)]
 
 
@@ -194,20 +182,18 @@ def _tokens(corpus: Corpus, sentences: Iterable[int]) -> int:
     return int(corpus.table[list(sentences), TOKENS].sum())
 
 
-def _passage(corpus: Corpus, sentences: Iterable[int], seed: int) -> Passage:
-    ordered = tuple(sorted(sentences))
-    return Passage(
-        ordered, seed, "\n".join(filter(None, (_shown(corpus, one) for one in ordered))) or corpus.text(seed)
-    )
+def _passage(corpus: Corpus, matches: Matches, sentences: Iterable[int], seed: int) -> Passage:
+    ordered, about = tuple(sorted(sentences)), set(map(stem, matches.words))
+    shown = (_shown(corpus, one, about) for one in ordered)
+    return Passage(ordered, seed, "\n".join(filter(None, shown)) or corpus.text(seed))
 
 
-def _shown(corpus: Corpus, sentence: int) -> str:
+def _shown(corpus: Corpus, sentence: int, about: Collection[str] = ()) -> str:
     text = corpus.text(sentence)
     if corpus.table[sentence, IS_HEADING]:
         return text.lstrip("# ").rstrip("=- ") or text
     if text.startswith("|") and (header := _header_of(corpus, sentence)) is not None:
-        cells = () if header == sentence else named_cells(text, corpus.text(header))
-        return " ".join(f"{named.rstrip('.')}." for _, named in cells)
+        return "" if header == sentence else row_as_text(text, corpus.text(header), about)
     return text
 
 
@@ -244,7 +230,10 @@ def best_windows(corpus: Corpus, matches: Matches, most: int, room: int) -> list
     )
     return [
         _passage(
-            corpus, {*run, *_with_context(corpus, run.start, room // 2)}, max(run, key=scores.__getitem__)
+            corpus,
+            matches,
+            {*run, *_with_context(corpus, run.start, room // 2)},
+            max(run, key=scores.__getitem__),
         )
         for run in ranked[:most]
     ]
@@ -252,16 +241,13 @@ def best_windows(corpus: Corpus, matches: Matches, most: int, room: int) -> list
 
 def rests_on_withdrawn_text(corpus: Corpus, passage: Passage, claim: str) -> bool:
     """Whether a passage has a word of the claim only where Markdown strikes it out or comments it out."""
-    written: set[str] = set()
-    standing: set[str] = set()
+    written, standing = [], []
     for owner, sentences in groupby(passage.sentences, corpus.owner.__getitem__):
-        text = corpus.sources[owner].text
-        marked = "<" in text or "~~" in text  # Far quicker than the pattern, on a large source.
-        masked = _WITHDRAWN.sub(lambda found: " " * len(found[0]), text) if marked else text
+        masked = without_withdrawn(text := corpus.sources[owner].text)
         for _, start, end in map(corpus.span, sentences):
-            written.update(words_of(text[start:end]))
-            standing.update(words_of(masked[start:end]))
-    return not (written - standing - FUNCTION_WORDS).isdisjoint(words_of(claim))
+            written.append(text[start:end])
+            standing.append(masked[start:end])
+    return needs_withdrawn(claim, " ".join(written), " ".join(standing))
 
 
 def quotes(corpus: Corpus, passage: Passage, role: Role) -> list[Evidence]:

@@ -18,11 +18,11 @@ from synapse_decisions.retrieval.index import (
     START,
     Index,
     term_hash,
-    words_of,
 )
+from synapse_decisions.text.checkboxes import ticked_only
 from synapse_decisions.text.language import FUNCTION_WORDS
 from synapse_decisions.text.sentences import NONE, trimmed
-from synapse_decisions.text.words import content_stems, stem, visible
+from synapse_decisions.text.words import content_stems, stem, visible, words_of
 
 MAX_QUERY_TERMS = 96
 """Of a longer query, only the search leaves words out. The model is always given all of it."""
@@ -58,6 +58,7 @@ class Corpus:
 
     def __init__(self, sources: Sequence[Source], indexes: Sequence[Index]) -> None:
         self.sources = sources
+        self._read = [ticked_only(source.text) for source in sources]
         self.turns = asyncio.Semaphore(SEARCHES_AT_ONCE)
         """A search holds one until it is judged, since its matches take memory for every sentence."""
         tables = [index.table for index in indexes]
@@ -86,11 +87,11 @@ class Corpus:
 
     def span(self, sentence: int) -> tuple[Source, int, int]:
         source, row = self.sources[self.owner[sentence]], self.table[sentence]
-        return source, *trimmed(source.text, int(row[START]), int(row[END]))
+        return source, *trimmed(self._read[self.owner[sentence]], int(row[START]), int(row[END]))
 
     def text(self, sentence: int) -> str:
-        source, start, end = self.span(sentence)
-        return " ".join(visible(source.text[start:end]).split())
+        _, start, end = self.span(sentence)
+        return " ".join(visible(self._read[self.owner[sentence]][start:end]).split())
 
     def linked(self, sentence: int, column: int, most: int) -> list[int]:
         """The chain of headings, lead-ins or antecedents above a sentence, nearest first."""

@@ -59,7 +59,7 @@ def read_key(settings: ReceiptSettings, invocation: Invocation, config: Config) 
     if len(key) < MIN_KEY_BYTES:
         raise fault("invalid", f"must be at least {MIN_KEY_BYTES} bytes in {settings.encoding}.")
     references = {target.credential for target in invocation.binding.artifact.targets if target.credential}
-    variables = {entry.key_env for entry in config.providers.values() if isinstance(entry, HostedEntry)}
+    variables = {entry.key_env or "" for entry in config.providers.values() if isinstance(entry, HostedEntry)}
     variables |= {name for ref, name in invocation.credentials.items() if ref in references}
     secrets = [(read_secret(name) or "").strip() for name in variables if _VARIABLE.fullmatch(name)]
     if reference in references or text in secrets:

@@ -6,9 +6,12 @@ import hashlib
 import io
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*+[=+\-@＝＋－＠])')
+"""Where its separator is a semicolon or a tab, a spreadsheet starts a new cell inside ours."""
 _NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
 
 
@@ -54,10 +59,7 @@ def write_export(output: Path, rows: Iterable[Row], questions: Mapping[str, Ques
 def write_records(output: Path, records: Sequence[Mapping[str, object]]) -> Export:
     """Write any records that all have the same fields."""
     if output.suffix.lower() == ".csv":
-        header, *lines = _csv_lines(records[0], (record.values() for record in records))
-        # People open these in Excel, which garbles UTF-8 that has no byte order mark.
-        mark = b"" if all(map(bytes.isascii, (header, *lines))) else codecs.BOM_UTF8
-        return _write(output, [mark + header, *lines])
+        return _write(output, _csv_lines(records[0], (record.values() for record in records)))
     return _write(output, _json_lines(records))
 
 
@@ -84,13 +86,21 @@ def _json_lines(records: Iterable[object]) -> Iterator[bytes]:
 
 def _write(output: Path, lines: Iterable[bytes]) -> Export:
     is_csv = output.suffix.lower() == ".csv"
-    digest, count = hashlib.sha256(), -is_csv
+    count, is_ascii = -is_csv, True
     try:
-        with atomic_write(output) as file:
+        with (
+            TemporaryFile(dir=output.parent) if is_csv else nullcontext() as held,
+            atomic_write(output) as file,
+        ):
             for line in lines:
-                file.write(line)
-                digest.update(line)
-                count += 1
+                (held or file).write(line)
+                count, is_ascii = count + 1, is_ascii and line.isascii()
+            if held:  # Excel garbles UTF-8 that has no byte order mark, and other programs need none.
+                file.write(b"" if is_ascii else codecs.BOM_UTF8)
+                held.seek(0)
+                shutil.copyfileobj(held, file)
+        with output.open("rb") as written:
+            digest = hashlib.file_digest(written, "sha256")
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}.", "run_stored") from None
     return Export(os.fsencode(output).decode(errors="replace"), count, digest.hexdigest())
@@ -138,5 +148,5 @@ def _cells(row: Row, questions: Mapping[str, Question]) -> list[object]:
 def _escaped(cell: object) -> str:
     """The cell's text, escaped so that a spreadsheet cannot run it as a formula."""
     if not isinstance(cell, str):
-        return "" if cell is None else to_json(cell)
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+        return "" if cell is None else _INNER_FORMULA.sub("'", to_json(cell))
+    return "'" * bool(_FORMULA.match(cell) and not _NUMBER.fullmatch(cell)) + _INNER_FORMULA.sub("'", cell)

@@ -12,12 +12,23 @@ from msgspec import structs
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Relation
 from synapse_decisions.core.request import Request
-from synapse_decisions.inputs.records import Records, read_records
+from synapse_decisions.inputs.records import Records, is_table, read_records
 from synapse_decisions.inputs.rows import Record, fold
 from synapse_decisions.runs.job import DEFAULT_ID_FIELD, Composer, Job
 from synapse_decisions.runs.setup import RunOptions
 
 USUAL_STATE_FIELDS = ("state", "text")
+USUAL_HEADERS = (
+    *USUAL_STATE_FIELDS,
+    "body",
+    "comment",
+    "content",
+    "description",
+    "feedback",
+    "message",
+    "review",
+)
+"""In a table of one column, any other first row could as well be a record."""
 MOST_NAME_WORDS = 2
 Place: TypeAlias = tuple[int, int, object]
 """A request's index and line in the caller's own file, and its record's id."""
@@ -39,7 +50,7 @@ class Input:
         if not head and self.path:
             raise InputError(f"{source} has no rows to judge. Check that the export finished.")
         if not job.fields:
-            job = structs.replace(job, project=[_obvious_field(head, job)])
+            job = structs.replace(job, project=[_obvious_field(head, job, has_header=is_table(self.path))])
         self.job = job
         self.records: Iterator[Record] = chain(head, records)
         self.sha256: bytes | None = None
@@ -133,7 +144,7 @@ def _scan(path: Path) -> tuple[bytes, int | None]:
     return digest.digest(), None if path.suffix.lower() in (".xlsx", ".xlsm", ".json") else lines or None
 
 
-def _obvious_field(head: list[Record], job: Job) -> str:
+def _obvious_field(head: list[Record], job: Job, *, has_header: bool) -> str:
     """The one field that is plainly the text. Never the whole row, whose old scores would reach the model."""
     names = list({name: None for record in head for name in record.values})
     others = [name for name in names if name != (job.id_field or DEFAULT_ID_FIELD)]
@@ -141,6 +152,7 @@ def _obvious_field(head: list[Record], job: Job) -> str:
     if len(candidates) != 1:
         raise InputError("It is not clear which fields a provider may see.", "unclear_field", names=names)
     [name] = candidates
-    if len(name.split()) > MOST_NAME_WORDS or name.endswith((".", "!", "?")):
-        raise InputError("The header reads like a row.", "no_header", names=[name])
+    is_unsure = has_header and len(names) == 1 and fold(name).removesuffix("s") not in USUAL_HEADERS
+    if is_unsure or len(name.split()) > MOST_NAME_WORDS or name.endswith((".", "!", "?")):
+        raise InputError("The header could be a row.", "no_header", names=[name])
     return name

@@ -93,6 +93,9 @@ def _hosted(alias: str, entry: HostedEntry, config: Config, environment: Environ
     yield "consent", "ok", f"text in {', '.join(entry.egress_scopes)} may go to {plan.url}"
     from synapse_decisions.providers.hosted.endpoint import read_key, variable_name
 
+    if entry.key_env is None:
+        yield "key", "ok", "none is sent"
+        return
     try:
         read_key(alias, entry.key_env)
     except ConfigError as error:

@@ -34,3 +34,18 @@ def stem(folded: str) -> str:
 def content_stems(text: str) -> list[str]:
     skipped = function_words(text)
     return [stem(word) for word in WORD.findall(fold(text)) if word not in skipped]
+
+
+_UNSPACED = re.compile("([\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff]+)")
+
+
+def words_of(text: str) -> list[str]:
+    """Folded words. A script with no spaces gives each two neighbouring characters."""
+    folded = fold(text)
+    if not folded.isascii():
+        folded = _UNSPACED.sub(lambda run: " " + " ".join(_pairs(run[0])) + " ", folded)
+    return WORD.findall(folded)
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(max(1, len(run) - 1))]

@@ -1,20 +1,20 @@
 """Scores that depend on nothing but the text, for tests of what comes before and after a model."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
-from synapse_decisions.models.catalogue import catalogue
+from synapse_decisions.models.adapters import ModelAdapter
 from synapse_decisions.models.home import ModelRef, Roles
 from synapse_decisions.providers.local.models import Scored
-from synapse_decisions.providers.local.typed.scoring import NEEDS_CONFIRMATION
 
 _EVIDENCE, _QUESTIONS, _EMBEDDING = (
     ModelRef(Path(name), name) for name in ("evidence", "questions", "embedding")
 )
-_CREDULOUS = ModelRef(Path("credulous"), catalogue()[NEEDS_CONFIRMATION].manifest.sha256)
+_TUNED = replace(_QUESTIONS, adapter=ModelAdapter(Path("adapter")))
 ROLES = {
-    "three models": Roles(_EVIDENCE, _QUESTIONS, _EMBEDDING),
-    "one credulous model": Roles(_CREDULOUS, _CREDULOUS, None),
+    "three models": Roles(_EVIDENCE, _TUNED, _EMBEDDING),
+    "one with no adapter": Roles(_QUESTIONS, _QUESTIONS, None),
 }
 
 

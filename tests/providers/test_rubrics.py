@@ -6,6 +6,7 @@ PYTHONPATH=tests/helpers python tests/providers/test_rubrics.py
 
 import asyncio
 import json
+from functools import partial
 
 import pytest
 from hosted_server import MODELS
@@ -24,8 +25,9 @@ from synapse_decisions.port.pipeline import Pipeline
 from synapse_decisions.providers import rules
 from synapse_decisions.providers.hosted import rubric as hosted
 from synapse_decisions.providers.hosted.exchange import Exchange
+from synapse_decisions.providers.hosted.llm import Llm
 from synapse_decisions.providers.local.typed import rubric as typed
-from synapse_decisions.providers.local.typed.fusion import read_typed
+from synapse_decisions.providers.local.typed.reading import read_typed
 from synapse_decisions.providers.registry import build_route
 from synapse_decisions.retrieval.__init__ import PASSAGES_VERSION
 
@@ -41,8 +43,8 @@ async def typed_answer(state, question):
     return [[one.reason, {key: round(p, 6) for key, p in one.probabilities.items()}] for one in readings]
 
 
-async def hosted_bodies(state, question):
-    entries = (KINDS[kind](model=model, key_env="KEY") for kind, model in sorted(MODELS.items()))
+async def hosted_bodies(state, question, kinds=("jev", "openai", "openrouter")):
+    entries = (KINDS[kind](model=MODELS[kind], key_env="KEY") for kind in kinds)
     return [Exchange(entry, Request(state, {"it": question})).content for entry in entries]
 
 
@@ -82,8 +84,9 @@ def passages():
 
 JUDGING = {f"guards-{GUARDS_VERSION}": objections, f"passages-{PASSAGES_VERSION}": passages}
 RUBRICS = {
-    f"typed-{typed.VERSION}": (typed_answer, typed.typed_rubric("evidence", "embedding")),
+    f"typed-{typed.VERSION}": (typed_answer, typed.typed_rubric("adapter", "evidence", "embedding")),
     f"hosted-{hosted.RUBRIC[0].rpartition('/')[2]}": (hosted_bodies, digest(hosted.RUBRIC)),
+    f"llm-{Llm.rubric[0].rpartition('/')[2]}": (partial(hosted_bodies, kinds=["llm"]), digest(Llm.rubric)),
     f"rules-{rules.VERSION}": (rules_answer, rules.RUBRIC),
 }
 

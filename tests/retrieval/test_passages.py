@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synapse_decisions.core.sources import Source
-from synapse_decisions.inputs.documents.markup import visible_text
 from synapse_decisions.retrieval.index import END, START, Index
 from synapse_decisions.retrieval.passages import best_windows, quotes, select, windows
 from synapse_decisions.retrieval.search import Corpus
@@ -108,29 +107,3 @@ def test_text_without_spaces_is_searched():
         selected("今天下雨。\n\n退款需要五天。\n\n办公室很大。", "退款要几天")[1].focused[0].text
         == "退款需要五天。"
     )
-
-
-def test_only_the_visible_text_of_a_page_is_read():
-    text, lines = visible_text(
-        "<style>p{}</style><h2>Fees</h2>\n<p>Tea &amp; <b>cof</b>fee\nare free."
-        "<!-- no --><span hidden>No.</span>"
-        "<script>x='<p>'</script>\n<table><tr><th>A<th>B\n<tr><td>1<td><p>2</table>"
-    )
-    assert text == "## Fees\n\nTea & coffee are free.\n\n| A | B\n| 1 | 2"
-    assert Source("page", text, lines=lines).quote(text.index("| 1"), len(text), "closest").line == 5
-
-
-@pytest.mark.parametrize(
-    ("html", "text"),
-    [
-        ("<s>9</s> <strike>8</strike> <b style='text-decoration: line-through'>7</b> 12", "12"),
-        ("10<sup>3</sup> m of H<sub>2</sub>O on the 1<sup>st</sup>", "10^3 m of H2O on the 1st"),
-        ("<section><p hidden>No.</section>Yes.", "Yes."),
-        ("<p hidden>No.<h2>Fees</h2>", "## Fees"),
-        ("<ul><li hidden>No.<ul><li>No.</ul>No.<li>Yes.</ul>", "- Yes."),
-        ("<div hidden><div>No.</div></i>No.</div>Yes.", "Yes."),
-        ("Yes<![unknown[ no ]]>.", "Yes."),
-    ],
-)
-def test_a_page_reads_as_a_browser_shows_it(html, text):
-    assert visible_text(html)[0] == text

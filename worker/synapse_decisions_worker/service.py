@@ -83,7 +83,9 @@ class Service:
         else:
             from synapse_decisions_worker.torch_backend import TorchModel
 
-            self._models[name] = TorchModel(model_dir, message["device"], self._threads)
+            self._models[name] = TorchModel(
+                model_dir, message["device"], self._threads, message.get("adapter")
+            )
 
     def do_count(self, message: Message) -> list[list[float]]:
         """For each pair: its tokens, then the unread share of each of its two texts."""

@@ -7,11 +7,12 @@ from typing import Any
 import torch
 import transformers
 
+from synapse_decisions_worker.adapter import LowRankUpdates
 from synapse_decisions_worker.hidden import Floats, hidden_states
 
 
 class TorchModel:
-    def __init__(self, model_dir: Path, device: str, threads: int) -> None:
+    def __init__(self, model_dir: Path, device: str, threads: int, adapter: str | None = None) -> None:
         torch.set_num_threads(threads)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -26,6 +27,9 @@ class TorchModel:
         )
         if missing := sorted(report["missing_keys"]):
             raise ValueError(f"the checkpoint lacks weights, which would be random: {', '.join(missing[:4])}")
+        updates = LowRankUpdates(adapter)
+        for name, weight in model.named_parameters():
+            weight.data = torch.from_numpy(updates.applied(name, weight.data.numpy()))
         self._model, self._device = model.to(device).eval(), device
         self._lock = threading.Lock()  # One run already uses every core.
 

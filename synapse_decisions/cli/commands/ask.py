@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from synapse_decisions.cli.main import StrictCommand
-from synapse_decisions.cli.options import FILE, INPUT_FILE, Deciding, claim_scope_option, read_text
+from synapse_decisions.cli.options import (
+    FILE,
+    INPUT_FILE,
+    Deciding,
+    claim_scope_option,
+    encoding_option,
+    read_text,
+)
 from synapse_decisions.cli.single import decide, single_options
 from synapse_decisions.cli.views.terminal import note_file_names
 from synapse_decisions.core.request import Request
@@ -28,11 +35,12 @@ from synapse_decisions.inputs.questions import load_questions
     "files",
     multiple=True,
     type=INPUT_FILE,
-    help="The state in a UTF-8 file; - is stdin. A .json file is structured state.",
+    help="The state in a document; - is stdin. A .json file is structured state.",
 )
 @click.option("--project", metavar="A,B", help="The only fields of a JSON state that a provider may see.")
 @claim_scope_option("questions")
 @click.option("--show-hypotheses", is_flag=True, help="Show the statements that the local model tested.")
+@encoding_option
 @single_options
 def command(
     deciding: Deciding,
@@ -42,6 +50,7 @@ def command(
     project: str | None,
     claim_scope: str | None,
     long: bool | None,
+    encoding: str | None,
     **options: Any,
 ) -> int:
     """Answer yes/no (noul), choice and score questions about one text or JSON value; or abstain.
@@ -57,7 +66,7 @@ def command(
     note_file_names("--state", texts)
     questions = load_questions(questions_file)
     fields = None if project is None else [name.strip() for name in project.split(",") if name.strip()]
-    text = texts[0] if texts else read_text(files[0])
+    text = texts[0] if texts else read_text(files[0], encoding)
     structured = project is not None or any(path.suffix.lower() == ".json" for path in files)
     state: Content = parse_json(text, str(files[0]) if files else "The state") if structured else text
     request = Request(state, questions, deciding.scope, claim_scope, fields, long=bool(long))

@@ -57,7 +57,7 @@ def command(
     labelled: LabelledOptions,
     **running: Any,
 ) -> int:
-    """Fit a question to your labels, and pick a threshold that bounds the risk of accepted answers.
+    """Fit each question to your labels, and pick a threshold that bounds the risk of accepted answers.
 
     FILE is a random sample of real rows: a labelled file, as `eval` takes, or one from
     `results RUN --sample N --for-labelling`. It exits with 1 if the risk cannot be certified.
@@ -70,8 +70,10 @@ def command(
             f"{one_line(output)} exists, and is not a calibration.", param_hint="--output"
         )
     require_extra("eval", "`calibrate`", "sklearn", "scipy")
+    from synapse_decisions.cli.views.evaluation import echo_figures
     from synapse_decisions.evaluation.fitting.api import calibrate_questions, from_files, from_outcomes
     from synapse_decisions.evaluation.fitting.report import RiskTarget
+    from synapse_decisions.evaluation.tables import answers
     from synapse_decisions.judging.shipped import save_fit
 
     target = RiskTarget(risk, confidence)
@@ -92,7 +94,7 @@ def command(
                 runs,
                 file,
                 examples,
-                lambda path: labelled.load(path, deciding.scope),
+                lambda path: labelled.load_each(path, deciding.scope),
                 labelled.context,
                 **labelled.reading,
             )
@@ -106,6 +108,8 @@ def command(
         for name, report in result.questions.items():
             click.secho(one_line(name), bold=True)
             click.echo("".join(f"  {line}\n" for line in _lines(report, risk)), nl=False)
+            rows = "rows that no fit saw" if report.guarantee or report.best else "rows, cross-validated"
+            echo_figures(answers(f"Each answer of {name}, on {rows}", report.by_answer))
         unwritten = f"Nothing was written{f', so {output} is still the earlier fit' * output.exists()}."
         click.echo(one_line(f"Wrote {output}. Use it with --calibration." if result.fit else unwritten))
     return CHECK_FAILED if result.target_missed or not result.fit else 0

@@ -10,6 +10,7 @@ from synapse_decisions.cli.options import (
     INPUT_FILE,
     Deciding,
     claim_scope_option,
+    encoding_option,
     read_text,
     threshold_option,
 )
@@ -22,10 +23,11 @@ from synapse_decisions.core.request import Request
 @click.option("--claim", required=True, metavar="TEXT", help="The statement to check.")
 @click.option("--source", "texts", multiple=True, metavar="TEXT", help="A source. Give up to eight in all.")
 @click.option(
-    "--source-file", "files", multiple=True, type=INPUT_FILE, help="A source in a UTF-8 file; - is stdin."
+    "--source-file", "files", multiple=True, type=INPUT_FILE, help="A source in a document; - is stdin."
 )
 @claim_scope_option("claim")
 @threshold_option
+@encoding_option
 @single_options
 def command(
     deciding: Deciding,
@@ -35,6 +37,7 @@ def command(
     claim_scope: str | None,
     threshold: float | None,
     long: bool | None,
+    encoding: str | None,
     **options: Any,
 ) -> int:
     """Say whether each source supports the claim, contradicts it, or is insufficient; or abstain.
@@ -46,7 +49,7 @@ def command(
     """
     given = {
         "texts": (("", text) for text in texts),
-        "files": ((f": {path}", read_text(path)) for path in files),
+        "files": ((f": {path}", read_text(path, encoding)) for path in files),
     }
     sources = [next(given[name]) for name in click.get_current_context().meta["typed"] if name in given]
     if not sources:

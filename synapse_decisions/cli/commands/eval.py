@@ -21,12 +21,11 @@ from synapse_decisions.cli.options import (
 )
 from synapse_decisions.cli.running import open_layer, run_options
 from synapse_decisions.cli.terms import TERMS
-from synapse_decisions.cli.views.terminal import echo_table, one_line, show
+from synapse_decisions.cli.views.evaluation import echo_report
+from synapse_decisions.cli.views.terminal import show
 from synapse_decisions.config.files import write_file
-from synapse_decisions.evaluation import tables
 from synapse_decisions.evaluation.api import evaluate
-from synapse_decisions.evaluation.metrics import Figure
-from synapse_decisions.evaluation.report import DEFAULT_TARGET, Report
+from synapse_decisions.evaluation.report import DEFAULT_TARGET
 from synapse_decisions.port.api import DecisionPort
 
 
@@ -109,43 +108,9 @@ def command(
             open_port=open_port,
             layer=layer,
         )
-    show(report, _echo_report, as_json)
+    show(report, echo_report, as_json)
     if html:
         from synapse_decisions.evaluation.html import render_html
 
         write_file(html, render_html(report).encode())
     return 0 if report.judged else NOT_JUDGED
-
-
-def _echo_report(report: Report) -> None:
-    data = report.data
-    click.echo(
-        one_line(
-            f"{data.name}: {data.rows:,} rows in {data.families:,} families; {data.held_out_rows:,} rows "
-            "are held out. In brackets: 95% intervals, by family."
-        )
-    )
-    _echo(tables.summary(report))
-    if data.training_rows and data.held_out_rows:
-        _echo(tables.summary(report, held_out=True))
-    for result in report.results:
-        if not result.baseline:
-            _echo(tables.confusion(report, result))
-    for table in (*tables.slices(report), tables.timing(report)):
-        _echo(table, intervals=False)
-    if lines := list(tables.thresholds(report)):
-        click.secho(
-            f"\nThresholds for {report.target * 100:g}% accepted accuracy, from training rows", bold=True
-        )
-        click.echo("\n".join(map(one_line, lines)))
-    for remark in tables.remarks(report):
-        click.secho(f"\n{one_line(remark)}", fg="yellow")
-
-
-def _echo(table: tables.Table, *, intervals: bool = True) -> None:
-    if table.rows:
-        click.secho(f"\n{one_line(table.title)}", bold=True)
-        echo_table(
-            table.headers,
-            ([c.text(interval=intervals) if isinstance(c, Figure) else c for c in row] for row in table.rows),
-        )

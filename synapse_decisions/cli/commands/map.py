@@ -15,6 +15,7 @@ from synapse_decisions.cli.options import (
     Deciding,
     claim_scope_option,
     deciding_options,
+    encoding_option,
     long_option,
     names_option,
     question_field_option,
@@ -53,7 +54,7 @@ if TYPE_CHECKING:
 @question_field_option
 @click.option("--id-field", metavar="FIELD", help="The field to export as record_id. Default: id.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook, where several fit.")
-@click.option("--encoding", metavar="NAME", help="The file's text encoding. Default: utf-8.")
+@encoding_option
 @threshold_option
 @claim_scope_option("claims or questions")
 @click.option(
@@ -100,7 +101,7 @@ def command(
 
     With --resume or --from-run, the file and the questions come from that run.
     """
-    given["context"] = read_context(given["context"], context_file)
+    given["context"] = read_context(given["context"], context_file, given["encoding"])
     given["questions"] = questions_file and load_questions(questions_file)
     job_fields = {name: value for name in Job.__struct_fields__ if (value := given.pop(name)) is not None}
     options = RunOptions(scope=deciding.scope, **given)

@@ -13,6 +13,7 @@ from synapse_decisions.cli.options import (
     Deciding,
     claim_scope_option,
     deciding_options,
+    encoding_option,
     exit_status,
     plan_option,
     read_text,
@@ -21,6 +22,7 @@ from synapse_decisions.cli.options import (
 )
 from synapse_decisions.cli.recording import RecordOptions, recording_options
 from synapse_decisions.cli.running import open_layer, run_options
+from synapse_decisions.cli.terms import TERMS
 from synapse_decisions.cli.views.decisions import echo_decision, echo_plans
 from synapse_decisions.cli.views.progress import progress_bar
 from synapse_decisions.cli.views.terminal import echo_json
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
 @threshold_option
 @timeout_option(86_400, help=f"The time for one claim, indexing included. Default: {MAX_LONG_MS // 1000}.")
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep the files' indexes, or cached answers.")
+@encoding_option
 @run_options
 @plan_option
 @recording_options
@@ -80,11 +83,12 @@ def command(
     threshold: float | None,
     timeout: float | None,
     no_cache: bool,
+    encoding: str | None,
     dry_run: bool,
     recording: RecordOptions,
     **running: Any,
 ) -> int:
-    """Check a claim against chunks, or text, Markdown, HTML and PDF files, and quote the evidence."""
+    """Check a claim against chunks, or text, HTML, PDF, Word and mail files, and quote the evidence."""
     from synapse_decisions.inputs.documents.api import read_files
     from synapse_decisions.inputs.documents.claims import Claim, load_claims
 
@@ -94,10 +98,11 @@ def command(
         raise click.UsageError("Give either a PATH, with any filters, or each chunk with --source.")
     if require and dry_run:
         raise click.UsageError("--dry-run judges nothing, so --require could never fail. Drop one of them.")
+    encoding = encoding or "utf-8"
     if claims_file:
-        claims = load_claims(claims_file, read_text)
+        claims = load_claims(claims_file, encoding, read_text)
     else:
-        claims = [Claim(read_text(claim_file) if claim_file else claim or "")]
+        claims = [Claim(read_text(claim_file, encoding) if claim_file else claim or "")]
     if not claims_file and any(value is not None for value in running.values()):
         raise click.UsageError("--resume, --max-calls and --max-usd are for a run of many: use --claims.")
     settings: dict[str, Any] = {"scope": deciding.scope, "claim_scope": claim_scope, "threshold": threshold}
@@ -115,6 +120,8 @@ def command(
                 exclude=exclude,
                 claim_files=own,
                 cache=not no_cache,
+                encoding=encoding,
+                terms=TERMS,
                 on_progress=bar.show,
             )
         )

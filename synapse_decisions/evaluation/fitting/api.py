@@ -1,6 +1,6 @@
 """`calibrate`: labels in, a fit and a bounded risk out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,31 +22,29 @@ from synapse_decisions.runs.setup import RunOptions
 
 def calibrate(
     port: DecisionPort,
-    sample: Labelled | None = None,
+    sample: Labelled | Sequence[Labelled] | None = None,
     *,
-    examples: Labelled | None = None,
+    examples: Labelled | Sequence[Labelled] | None = None,
     risk: float = 0.05,
     confidence: float = 0.95,
     options: RunOptions | None = None,
 ) -> Calibrated:
-    """Fit one question. `sample` is a random sample of real use; `examples` are rows that someone picked."""
-    labels, target = _labels_of(sample, examples), RiskTarget(risk, confidence)
+    """Fit each question. `sample` is a random sample of real use; `examples` are rows that someone picked."""
+    given = ([one] if isinstance(one, Labelled) else one or () for one in (sample, examples))
+    labels, target = _labels_of(*given), RiskTarget(risk, confidence)
     with RunLayer(options, origin="calibrate") as layer:
         return calibrate_questions(port, layer, labels, target)
 
 
-def _labels_of(sample: Labelled | None, examples: Labelled | None) -> dict[str, Labels]:
-    given = sample or examples
-    if given is None:
+def _labels_of(samples: Sequence[Labelled], examples: Sequence[Labelled]) -> dict[str, Labels]:
+    if not samples and not examples:
         raise InputError("Give labels: a random sample of real rows, examples of each answer, or both.")
-    notes: tuple[str, ...] = ()
-    if sample and sample.unlabelled:
-        notes = (
-            f"{sample.unlabelled} rows have no label. Any guarantee is for rows like the labelled ones.",
-        )
-    return {
-        given.question_id: Labels(sample.rows if sample else (), examples.rows if examples else (), notes)
-    }
+    labels = {one.question_id: Labels(examples=one.rows) for one in examples}
+    for sample in samples:
+        note = f"{sample.unlabelled} rows have no label. Any guarantee is for rows like the labelled ones."
+        picked = labels.get(sample.question_id, Labels()).examples
+        labels[sample.question_id] = Labels(sample.rows, picked, (note,) * bool(sample.unlabelled))
+    return labels
 
 
 def calibrate_questions(
@@ -69,7 +67,7 @@ def from_files(
     runs: Runs,
     sample: Path | None,
     examples: Path | None,
-    load: Callable[[Path], Labelled],
+    load: Callable[[Path], Sequence[Labelled]],
     context: str | None,
     **reading: Any,
 ) -> tuple[str | None, dict[str, Labels]]:
@@ -86,7 +84,7 @@ def from_files(
                 for name, (rows, bias) in found.items()
             }
         else:
-            labels = _labels_of(None, load(path)) if picked else _labels_of(load(path), None)
+            labels = _labels_of((), load(path)) if picked else _labels_of(load(path), ())
         for name, more in labels.items():
             had = merged.get(name, Labels())
             merged[name] = structs.replace(more, examples=[*had.examples, *more.examples])

@@ -28,6 +28,8 @@ class BlendChoice(NamedTuple):
     blend: Blend | None
     zero_shot_accuracy: float
     accuracy: float
+    predicted: list[Mapping[str, float]]
+    """For each example, from a blend that was fitted without it."""
 
 
 def choose_blend(examples: Sequence[Example], *, representative: bool) -> BlendChoice:
@@ -46,20 +48,19 @@ def choose_blend(examples: Sequence[Example], *, representative: bool) -> BlendC
     if examples[0].head:
         forms.append((True, False))
     chosen, first = None, _score([(example.zero_shot, example) for example in examples])
-    best = first
+    best, predicted = first, [example.zero_shot for example in examples]
     for with_head, with_bias in forms:
         blends = {
             fold: _fit([e for e in examples if e.fold != fold], with_head, with_bias)
             for fold in {example.fold for example in examples}
         }
-        scores = _score(
-            [(blends[e.fold].apply(e.zero_shot, e.head if with_head else None), e) for e in examples]
-        )
+        blended = [blends[e.fold].apply(e.zero_shot, e.head if with_head else None) for e in examples]
+        scores = _score(list(zip(blended, examples, strict=True)))
         gains = scores[0] - best[0]
         clear = gains.mean() > STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))
         if clear and scores[1] >= best[1]:
-            chosen, best = (with_head, with_bias), scores
-    return BlendChoice(_fit(examples, *chosen) if chosen else None, first[1], best[1])
+            chosen, best, predicted = (with_head, with_bias), scores, [*blended]
+    return BlendChoice(_fit(examples, *chosen) if chosen else None, first[1], best[1], predicted)
 
 
 def _score(predicted: Sequence[tuple[Mapping[str, float], Example]]) -> tuple[Any, float]:

@@ -1,22 +1,23 @@
 """Fitting one question through the port, and certifying it on rows that the fit did not see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Answer, Step
 from synapse_decisions.core.errors import InputError, ModelError
 from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.labels import NOT_SUPPORTED
 from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import RELATIONS, Relation
 from synapse_decisions.evaluation.fitting.blend import Example, choose_blend
 from synapse_decisions.evaluation.fitting.head import folds_of, learn_head
 from synapse_decisions.evaluation.fitting.report import QuestionReport, RiskTarget, certify
 from synapse_decisions.evaluation.labelled import LabelledRow
-from synapse_decisions.evaluation.labels import NOT_SUPPORTED
+from synapse_decisions.evaluation.metrics import Prediction, by_answer
+from synapse_decisions.judging.acceptance import Acceptance
 from synapse_decisions.judging.fit import Fit, Head, QuestionFit, model_key, question_key, row_key
 from synapse_decisions.port.api import DecisionPort
-from synapse_decisions.providers.local.typed.hypotheses import Alternatives
 from synapse_decisions.providers.local.typed.wording import prepare
 from synapse_decisions.runs.layer import RunLayer
 from synapse_decisions.runs.rows import Row
@@ -80,6 +81,19 @@ class QuestionFitter:
                 for a, row in zip(answers, certifying, strict=True)
             )
             report = certify(report, list(zip(answers, right, strict=True)), target)
+            acceptance = Acceptance(report.threshold) if report.guarantee else None
+            predictions = [
+                _prediction(
+                    row,
+                    a.probabilities,
+                    not (a.vetoed or acceptance.shortfall(a.probabilities))
+                    if acceptance
+                    else a.status == "answered",
+                )
+                for a, row in zip(answers, certifying, strict=True)
+                if a.probabilities
+            ]
+            report = structs.replace(report, by_answer=by_answer(predictions))
         return fit, report
 
     def _answers(self, prepared: Prepared) -> tuple[list[Answer], Step]:
@@ -117,7 +131,12 @@ class QuestionFitter:
         ]
         if len(examples) < FEWEST_TO_FIT or len({example.fold for example in examples}) < 2:
             return fit, report
-        blend, before, after = choose_blend(examples, representative=representative)
+        blend, before, after, predicted = choose_blend(examples, representative=representative)
+        read = [row for row, answer in zip(rows, answers, strict=False) if answer.probabilities]
+        predictions = [
+            _prediction(row, one, not Acceptance.of(row.question).shortfall(one))
+            for row, one in zip(read, predicted, strict=True)
+        ]
         head = head if blend and blend.head else None
         misunderstood = sum(answer.vetoed for answer in answers) > MISUNDERSTOOD * len(answers)
         learned = (
@@ -131,6 +150,7 @@ class QuestionFitter:
                 fitted_rows=len(rows),
                 zero_shot_accuracy=round(before, 4),
                 cross_validated_accuracy=round(after, 4),
+                by_answer=by_answer(predictions),
             ),
         )
 
@@ -151,7 +171,7 @@ class QuestionFitter:
             [row.gold for row in rows],
             folds,
             embedder_sha256=embeddings.model_sha256,
-            catch_all=tested.catch_all if isinstance(tested, Alternatives) else None,
+            catch_all=tested.fallback if tested.gists else None,
         )
         return learned or (None, [])
 
@@ -185,3 +205,8 @@ def _shuffled(rows: Sequence[LabelledRow]) -> list[LabelledRow]:
 
 def _right(row: LabelledRow) -> tuple[str, ...]:
     return RELATIONS[1:] if row.gold == NOT_SUPPORTED and isinstance(row.question, Relation) else (row.gold,)
+
+
+def _prediction(row: LabelledRow, probabilities: Mapping[str, float], accepted: bool) -> Prediction:
+    label = row.gold if (key := likeliest(probabilities)) in _right(row) else key
+    return Prediction(family=row.family, gold=row.gold, label=label, accepted=accepted)

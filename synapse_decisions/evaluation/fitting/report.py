@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from synapse_decisions.core.answers import Answer
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.evaluation.fitting.guarantee import candidates, choose, rows_needed
+from synapse_decisions.evaluation.metrics import AnswerMetrics
 from synapse_decisions.judging.fit import Fit, Guarantee, QuestionFit
 
 
@@ -32,6 +33,8 @@ class QuestionReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What could be certified, where the target could not."""
     rows_needed: int | None = None
     """About how many certifying rows would reach the target, if any number would."""
+    by_answer: dict[str, AnswerMetrics] = {}
+    """On the certifying rows or, where there are none, on the cross-validated ones."""
     notes: tuple[str, ...] = ()
 
 

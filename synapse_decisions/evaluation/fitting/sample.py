@@ -14,9 +14,9 @@ from msgspec import structs
 
 from synapse_decisions.core.errors import InputError, input_errors_at
 from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.labels import LabelReader
 from synapse_decisions.core.values import is_blank
-from synapse_decisions.evaluation.labelled import LabelledRow, training_families
-from synapse_decisions.evaluation.labels import LabelReader
+from synapse_decisions.evaluation.labelled import LabelledRow, label_column, training_families
 from synapse_decisions.inputs.records import read_records
 from synapse_decisions.inputs.rows import Record
 from synapse_decisions.runs.api import Runs
@@ -28,10 +28,6 @@ from synapse_decisions.runs.source import Input
 RUN, INDEX, DRAW = "sample.run", "sample.index", "sample.draw"
 PICKED = "picked"
 """It is written in place of a draw number for a row that a filter chose."""
-
-
-def label_column(question_id: str) -> str:
-    return f"label.{question_id}"
 
 
 def write_sample(

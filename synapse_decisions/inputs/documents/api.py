@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.evidence import Omission, StageProgress
+from synapse_decisions.core.messages import PYTHON, Terms
 from synapse_decisions.core.sources import Sources, check_size
-from synapse_decisions.core.values import is_blank
+from synapse_decisions.core.values import decode_text, is_blank
 from synapse_decisions.inputs.documents.folders import FileListing
 from synapse_decisions.inputs.documents.formats import display_name, read_with_gaps
 
@@ -25,17 +26,20 @@ def read_files(
     exclude: Sequence[str] = (),
     claim_files: Paths = (),
     cache: bool = True,
+    encoding: str = "utf-8",
+    terms: Terms = PYTHON,
     on_progress: Callable[[StageProgress], object] = lambda progress: None,
 ) -> Sources:
     """Read files and folders once, for any number of `port.verify` calls."""
+    decode_text(b" " * 4, "A space", encoding)  # An unknown encoding is one error, not one for each file.
     patterns = ([given] if isinstance(given, str) else given for given in (include, exclude))
     listing = FileListing(_paths(paths), next(patterns), next(patterns), _paths(claim_files))
     sources, unread, characters = [], listing.unread, 0
     for done, path in enumerate(listing.files, 1):
         try:
-            source, gap = read_with_gaps(path)
+            source, gap = read_with_gaps(path, encoding)
         except InputError as error:
-            source, gap = None, str(error)
+            source, gap = None, error.worded(terms)
         if gap:
             unread.append(Omission(display_name(path), gap))
         if source and not is_blank(source.text):

@@ -21,16 +21,16 @@ class Claim(NamedTuple):
     question: Any = None
 
 
-def load_claims(path: Path, read_text: Callable[[Path], str]) -> list[Claim]:
+def load_claims(path: Path, encoding: str, read_text: Callable[[Path, str], str]) -> list[Claim]:
     """A table's `claim` field, or else each line with text on it. One bad claim refuses the whole file."""
     if path.suffix.lower() in TABLES:
-        records = (record for _, record in read_strictly(path, ["claim"], ["id", "question"]))
+        records = (record for _, record in read_strictly(path, ["claim"], ["id", "question"], encoding))
         claims = [
             Claim(one.values.get("claim") or "", one.line, one.values.get("id"), one.values.get("question"))
             for one in records
         ]
     else:
-        lines = enumerate(re.split(r"\r\n?|\n", read_text(path)), 1)
+        lines = enumerate(re.split(r"\r\n?|\n", read_text(path, encoding)), 1)
         claims = [Claim(line.strip(), number) for number, line in lines if not is_blank(line)]
     if not claims:
         raise InputError(f"{path} holds no claims. Write one on each line.")

@@ -94,9 +94,7 @@ class FileListing:
         if entry.name.startswith("."):
             return "It is hidden. Name it to have it read."
         if not (is_folder or self._include or Path(entry.name).suffix.lower() in DOCUMENTS):
-            return (
-                "It is not a text, Markdown, HTML or PDF file. To read it as text, give an `include` pattern."
-            )
+            return "It is not a known kind of document. To read it as text, give an `include` pattern."
         return None
 
     def _add(self, path: Path) -> None:

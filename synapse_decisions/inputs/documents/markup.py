@@ -1,129 +1,218 @@
 """The visible text of an HTML page, laid out as Markdown would be, with each piece's line in the file."""
 
 import re
-from collections import Counter
-from html.parser import HTMLParser
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-_UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "iframe", "del", "s", "strike"})
-_VOID = frozenset(
-    {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
+from cssselect2 import ElementWrapper
+from lxml import etree
+
+from synapse_decisions.core.errors import InputError
+from synapse_decisions.inputs.documents import markdown
+from synapse_decisions.inputs.documents.markdown import TICKED, UNTICKED, Cell, Extracted
+from synapse_decisions.inputs.documents.styles import StyleSheets, is_for_screen
+
+MAX_ATTRIBUTES = 1000
+"""The parser's time grows with the square of one tag's attributes."""
+LONGEST_CELL = 400
+"""A table with no header and a longer cell only lays the page out."""
+_LAST_LINE_KNOWN = 65535
+_UNSEEN = frozenset(
+    {"script", "style", "template", "noscript", "svg", "iframe", "datalist", "del", "s", "strike"}
 )
-_ENDED_BY = {
-    "li": {"li"},
-    "option": {"option", "optgroup"},
-    "tr": {"tr", "tbody", "tfoot"},
-    **dict.fromkeys(("dt", "dd"), frozenset({"dt", "dd"})),
-    **dict.fromkeys(("td", "th"), frozenset({"td", "th", "tr", "tbody", "tfoot"})),
-}
-"""The elements other than <p> that need no end tag, with the start tags that end them."""
-_ENDS_PARAGRAPH = frozenset({"ul", "ol", "dl", "li", "dt", "dd", "tr", "td", "th"})
 _BLOCK = re.compile(
     r"p|div|section|article|aside|header|footer|nav|main|blockquote|pre|table|caption|hr|figure|figcaption|"
-    r"form|details|summary|address|body|title|h[1-6]"
+    r"form|fieldset|details|summary|address|body|title|h[1-6]|ul|ol|dl|tr"
 )
-_LINE_MARKS = {"li": "- ", "tr": "|", "br": "", "dt": "", "dd": "- ", "option": "- "}
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.IGNORECASE)
-_SCRIPT_MARKS = {"sup": "^", "sub": "_"}
+_LINE_MARKS = {"li": "- ", "dt": "", "dd": "- ", "td": "", "th": "", "option": "- "}
+_TAG = re.compile(r"<[a-zA-Z][^>]*+")
+_GAPS = ["", " ", "\n", "\n\n"]
 
 
-def _ends(tag: str, element: str) -> bool:
-    if element == "p":
-        return tag in _ENDS_PARAGRAPH or bool(_BLOCK.fullmatch(tag))
-    return tag in _ENDED_BY.get(element, ())
+class _Event(NamedTuple):
+    element: Any
+    text: str | None
+    """None where the element opens or closes."""
+    line: int
+    opens: bool = False
 
 
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
+def read_html(html: str) -> Extracted:
+    page = _Page()
+    page.add(_events(_parsed(html)))
+    return Extracted("".join(page.pieces), tuple(page.lines))
+
+
+def _parsed(html: str) -> Any:
+    for tag in _TAG.finditer(html):
+        if (
+            len(tag[0]) > MAX_ATTRIBUTES
+            and len(set(re.sub(r'"[^"]*"|\'[^\']*\'', "", tag[0]).split())) > MAX_ATTRIBUTES
+        ):
+            raise InputError(f"A tag has over {MAX_ATTRIBUTES:,} attributes. Check that it ends in `>`.")
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
+    # A browser goes on reading after these end tags, where the parser would start a second tree.
+    html = re.sub(r"(?i)</(?:body|html)>", "", html.removeprefix("\ufeff"))
+    root = etree.fromstring(html.encode(errors="replace") + b" ", parser)
+    if any(error.level_name == "FATAL" for error in parser.error_log):
+        raise InputError(
+            "Its elements are nested over 2,048 deep. Close its tags, or save it from a browser."
+        )
+    return etree.Element("html") if root is None else root
+
+
+def _events(root: Any) -> Iterator[_Event]:
+    """What a reader sees, in order. It keeps a stack of its own, as a page may be too deep for recursion."""
+    sheets = StyleSheets(one.text or "" for one in root.iter("style") if is_for_screen(one.get("media", "")))
+    line, top = 1, ElementWrapper.from_html_root(root)
+    stack = [(root, iter([root]), iter([top]), False)]
+    while stack:
+        parent, children, wrappers, sizeless = stack[-1]
+        if (element := next(children, None)) is None:
+            stack.pop()
+            yield _Event(parent, None, line)
+            text, sizeless = parent.tail, bool(stack) and stack[-1][3]
+        elif isinstance(element.tag, str) and _is_seen(
+            element, style := sheets.settled(wrapper := next(wrappers))
+        ):
+            line = element.sourceline if 0 < (element.sourceline or 0) < _LAST_LINE_KNOWN else line
+            # A size of 0 is often set on a wrapper, and set back on what it holds.
+            text, sizeless = element.text, style.get("font-size", sizeless)
+            stack.append((element, iter(element), wrapper.iter_children(), sizeless))
+            yield _Event(element, None, line, opens=True)
+        else:
+            line += etree.tostring(element, with_tail=False).count(b"\n")
+            text = element.tail
+        if text and not sizeless:
+            yield _Event(None, text, line)
+        line += (text or "").count("\n")
+
+
+def _is_seen(element: Any, style: dict[str, bool]) -> bool:
+    hidden = element.tag in _UNSEEN or "hidden" in element.attrib
+    return not hidden and not any(hides for name, hides in style.items() if name != "font-size")
+
+
+def _until_closed(events: Iterator[_Event], element: Any) -> Iterator[_Event]:
+    for event in events:
+        if event.element is element:
+            return
+        yield event
+
+
+def _holds_data(table: Any) -> bool:
+    if (
+        table.get("role") == "presentation"
+        or next(table.iterdescendants("table", "h1", "h2"), None) is not None
+    ):
+        return False
+    lengths = (len(" ".join("".join(cell.itertext()).split())) for cell in table.iter("td"))
+    return table.find(".//th") is not None or max(lengths, default=0) <= LONGEST_CELL
+
+
+def _control(element: Any, *, in_cell: bool) -> str:
+    """What a form's control shows. In a table's cell, an icon often stands for yes or no."""
+    if element.tag == "option":
+        return f"{TICKED if 'selected' in element.attrib else UNTICKED} "
+    if element.tag == "img":
+        return str(element.get("alt", "")) * in_cell
+    kind = element.get("type", "").lower()
+    if kind in ("checkbox", "radio"):
+        return f" {TICKED if 'checked' in element.attrib else UNTICKED} "
+    return "" if kind in ("hidden", "password", "submit", "button") else f" {element.get('value', '')} "
+
+
+def _span(cell: Any, name: str, most: int) -> int:
+    given = cell.get(name, "").strip()
+    return min(int(given), most) or 1 if given.isdecimal() and len(given) < 9 else 1
+
+
+class _Page:
+    def __init__(self, *, in_cell: bool = False) -> None:
         self.pieces: list[str] = []
         self.lines: list[tuple[int, int]] = []
-        self._length = 0
+        self._in_cell, self._length = in_cell, 0
         self._gap = self._mark = ""
-        self._script = ""
-        self._open: list[str] = []
-        self._open_counts: Counter[str] = Counter()
-        self._hidden_depth = 0
-        """How many elements were open, itself included, when the outermost hidden one began."""
-        self._in_line = self._in_pre = False
+        self._raised: bool | None = None
+        self._in_item = self._in_pre = False
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        while self._open and _ends(tag, self._open[-1]):
-            self._close()
-        if tag not in _VOID:
-            self._open.append(tag)
-            self._open_counts[tag] += 1
-        if self._hidden_depth:
-            return
-        given = dict(attrs)
-        hidden = tag in _UNSEEN or "hidden" in given or _HIDING_STYLE.search(given.get("style") or "")
-        if hidden and tag not in _VOID:
-            self._hidden_depth = len(self._open)
-        elif tag in _SCRIPT_MARKS:
-            self._script = _SCRIPT_MARKS[tag]
+    def add(self, events: Iterator[_Event]) -> None:
+        for element, text, line, opens in events:
+            if text is not None:
+                self._text(text, line)
+            elif opens and element.tag == "table" and _holds_data(element):
+                self._table(_until_closed(events, element))
+            else:
+                self._boundary(element.tag, opens=opens)
+                if opens and element.tag in ("input", "option", "img"):
+                    self._text(_control(element, in_cell=self._in_cell), line)
+
+    def _boundary(self, tag: str, *, opens: bool) -> None:
+        if tag in ("sup", "sub"):
+            self._raised = tag == "sup" if opens else None
+        elif tag == "br":
+            self._break("\n")
         elif tag in _LINE_MARKS:
             self._break("\n")
-            if tag != "br":
-                self._mark, self._in_line = _LINE_MARKS[tag], True
-        elif tag in ("td", "th"):
-            self._gap = self._gap or " "
-            self._mark += " " if self._mark == "|" else "| "
+            self._mark, self._in_item = (
+                _LINE_MARKS[tag] * (opens and not self._in_cell),
+                opens and tag in ("li", "dd"),
+            )
         elif _BLOCK.fullmatch(tag):
-            self._block(tag)
-            self._in_pre |= tag == "pre"
-            if tag == "title" or tag[1:].isdigit():
-                self._mark = "#" * (1 if tag == "title" else int(tag[1])) + " "
+            # Inside a list item, a paragraph stays on the item's line.
+            self._break(" " if self._in_item and tag in ("p", "div") else "\n" if self._in_item else "\n\n")
+            self._in_pre = opens if tag == "pre" else self._in_pre
+            if (tag == "title" or tag[1:].isdigit()) and not self._in_cell:
+                self._mark = markdown.heading("", 1 if tag == "title" else int(tag[1])) * opens
 
-    def handle_endtag(self, tag: str) -> None:
-        while self._open_counts[tag] and self._open[-1] != tag:
-            self._close()
-        hidden = self._hidden_depth
-        if self._open_counts[tag]:
-            self._close()
-        if hidden:
-            return
-        if tag in ("ul", "ol", "dl", "table"):
-            self._in_line, self._mark = False, ""
-            self._break("\n\n")
-        elif _BLOCK.fullmatch(tag):
-            self._in_pre &= tag != "pre"
-            self._block(tag)
-
-    def _close(self) -> None:
-        self._open_counts[self._open.pop()] -= 1
-        if len(self._open) < self._hidden_depth:
-            self._hidden_depth = 0
-
-    def _block(self, tag: str) -> None:
-        """Inside a list item or a table's row, a paragraph stays on that line."""
-        self._break(" " if self._in_line and tag in ("p", "div") else "\n\n")
+    def _table(self, events: Iterator[_Event]) -> None:
+        rows: list[list[Cell]] = []
+        lines, is_header = [], []
+        self._break("\n\n")
+        for element, text, line, opens in events:
+            tag = element.tag if opens else None
+            if tag == "tr" or (tag in ("td", "th") and not rows):
+                rows.append([])
+                lines.append(line)
+                is_header.append(True)
+            if tag in ("td", "th"):
+                cell = _Page(in_cell=True)
+                cell.add(_until_closed(events, element))
+                spans = _span(element, "colspan", markdown.MAX_COLUMNS // 4), _span(element, "rowspan", 65534)
+                rows[-1].append(Cell("".join(cell.pieces), *spans))
+                in_head = element.getparent().getparent().tag == "thead"
+                is_header[-1] &= tag == "th" or in_head or not cell.pieces
+            elif text:  # A browser shows a caption, and any text between cells, above the table.
+                self._text(text, line)
+        header_rows = next((number for number, marked in enumerate(is_header) if not marked), 0)
+        self._break("\n\n")
+        for text, line in zip(
+            markdown.table_lines(markdown.grid(rows), header_rows or None), lines, strict=True
+        ):
+            if text:
+                self._write(text, line)
+                self._break("\n")
+        self._break("\n\n")
 
     def _break(self, gap: str) -> None:
-        self._gap = max(self._gap, gap, key=["", " ", "\n", "\n\n"].index)
+        self._gap = max(self._gap, gap, key=_GAPS.index)
 
-    def handle_data(self, data: str) -> None:
-        if self._hidden_depth:
-            return
-        for line, text in enumerate(data.split("\n"), self.getpos()[0]):
-            if line > self.getpos()[0]:
+    def _text(self, data: str, first_line: int) -> None:
+        for line, text in enumerate(data.split("\n"), first_line):
+            if line > first_line:
                 self._break("\n" if self._in_pre else " ")
             if text[:1].isspace():
                 self._break(" ")
             if words := " ".join(text.split()):
-                self._write((self._gap if self._length else "") + self._mark, words, line)
-                self._gap, self._mark = " " * text[-1].isspace(), ""
+                if self._raised is not None and self.pieces and not self._gap:
+                    words = markdown.script(self.pieces[-1], words, raised=self._raised)
+                self._write(words, line)
+                self._gap = " " * text[-1].isspace()
 
-    def _write(self, before: str, words: str, line: int) -> None:
-        if not before and self.pieces and self.pieces[-1][-1].isdigit() and words[0].isdigit():
-            before = self._script  # Otherwise a power or a footnote would join the number before it.
-        self._script = ""
-        self.lines.append((self._length + len(before) - len(before.lstrip()), line))
-        self.pieces.append(before + words)
+    def _write(self, words: str, line: int) -> None:
+        gap = self._gap if self._length else ""
+        self.lines.append((self._length + len(gap), line))
+        self.pieces.append(gap + self._mark + words)
         self._length += len(self.pieces[-1])
-
-
-def visible_text(html: str) -> tuple[str, tuple[tuple[int, int], ...]]:
-    page = _Page()
-    # A browser takes any `<![...>` for a comment, where the parser raises on those that it does not know.
-    page.feed(html.removeprefix("\ufeff").replace("<![", "<!-["))
-    page.close()
-    return "".join(page.pieces), tuple(page.lines)
+        self._gap, self._mark, self._raised = "", "", None
+        markdown.check_length(self._length)

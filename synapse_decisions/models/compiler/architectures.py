@@ -45,8 +45,8 @@ class _Config(msgspec.Struct, frozen=True):
     max_relative_positions: int = -1
 
 
-def read_network(folder: Path, task: Task) -> Network:
-    tensors = Tensors(folder)
+def read_network(folder: Path, task: Task, adapter: str | None = None) -> Network:
+    tensors = Tensors(folder, adapter)
     try:
         config = msgspec.convert(tensors.settings("config.json"), _Config)
     except msgspec.ValidationError as error:

@@ -33,13 +33,19 @@ class Compiled(Struct, frozen=True):
 
 
 def compile_model(
-    model_dir: Path, out_dir: Path, *, task: Task, precision: Literal["int8", "fp32"], run: Run
+    model_dir: Path,
+    out_dir: Path,
+    *,
+    task: Task,
+    precision: Literal["int8", "fp32"],
+    run: Run,
+    adapter: str | None = None,
 ) -> Compiled:
     """Write `graph.onnx` and its weights into `out_dir`, trying `precision` first and fp32 last.
 
     `run(graph_dir, pairs)` must score through the runtime that will serve the graph, as kernels differ.
     """
-    network = read_network(model_dir, task)
+    network = read_network(model_dir, task, adapter)
     out_dir.mkdir(parents=True, exist_ok=True)
     if precision == "int8" and (compiled := _compile_int8(network, model_dir, out_dir, task, run)):
         return compiled

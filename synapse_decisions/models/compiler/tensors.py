@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from synapse_decisions.core.errors import ModelError
+from synapse_decisions_worker.adapter import LowRankUpdates
 
 Floats = NDArray[np.float32]
 
@@ -18,8 +19,8 @@ Floats = NDArray[np.float32]
 class Tensors:
     """A model folder. It remembers which tensors were read, so that none can be ignored by accident."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, adapter: str | None = None) -> None:
+        self.folder, self._adapter = folder, LowRankUpdates(adapter)
         try:
             file: Any = safe_open(folder / "model.safetensors", framework="np")
         except (OSError, SafetensorError) as error:
@@ -58,7 +59,7 @@ class Tensors:
         values: Floats = self._file.get_tensor(self.check(name, *shape)).astype(np.float32, copy=False)
         if not np.isfinite(values).all():
             self.refuse(f"tensor {name} holds values that are not finite")
-        return values
+        return self._adapter.applied(name, values)
 
     def finish(self, unused: Iterable[str]) -> None:
         """Refuse a tensor that was neither read nor is known to play no part in the answer."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content
 
@@ -45,17 +46,25 @@ class Adapter(ABC):
     route: str
     needs_legend = False
     gives_confidence = True
+    rubric: tuple[str, ...] = ()
+    """The version of this kind's own wording and arithmetic, where it has any."""
 
     def prices(self, model: str) -> tuple[float, float] | None:
         """The listed dollars per million input and output tokens, where they are known."""
         return None
 
     @abstractmethod
-    def body(self, model: str, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]: ...
+    def body(
+        self, entry: HostedEntry, state: Content, questions: Mapping[str, Primitive]
+    ) -> dict[str, Any]: ...
 
     def output_allowance(self, questions: Mapping[str, Primitive]) -> int:
         """The most output tokens that a call may be charged for."""
         return 0
+
+    def was_cut(self, body: Mapping[str, Any], reply: Mapping[str, Any], read: int) -> bool:
+        """Whether the server, which says that it `read` this many tokens, dropped a part of the request."""
+        return False
 
     def billed(self, usage: object) -> Billed:
         return shaped(usage, Billed, "usage")

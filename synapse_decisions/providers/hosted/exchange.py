@@ -8,9 +8,11 @@ import httpx
 import msgspec
 from msgspec import structs
 
-from synapse_decisions.config.schema import HostedEntry
+from synapse_decisions.config.schema import HostedEntry, LlmEntry
 from synapse_decisions.core.answers import Reading, Usage
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.questions import Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import MAX_DIGITS, parse_json
 from synapse_decisions.providers.base import Reply
@@ -34,7 +36,20 @@ def kind_of(entry: HostedEntry) -> str:
 
 def url_of(alias: str, entry: HostedEntry) -> httpx.URL:
     adapter = ADAPTERS[kind_of(entry)]
-    return endpoint_url(alias, adapter.base_url if entry.base_url is None else entry.base_url, adapter.route)
+    base_url = adapter.base_url if entry.base_url is None else entry.base_url
+    return endpoint_url(alias, base_url, adapter.route, allow_plain_http=entry.allow_plain_http)
+
+
+def sends_examples(entry: HostedEntry) -> bool:
+    return isinstance(entry, LlmEntry) and entry.send_examples
+
+
+def rubric_sha256(entry: HostedEntry) -> str:
+    """It covers every setting that changes a reading."""
+    settings = [entry.send_examples, entry.fixed_sampling] if isinstance(entry, LlmEntry) else []
+    return digest(
+        [rubric.RUBRIC, entry.accept_without_probabilities, *ADAPTERS[kind_of(entry)].rubric, *settings]
+    )
 
 
 class Exchange:
@@ -44,7 +59,7 @@ class Exchange:
             name: rubric.as_primitive(question, gives_confidence=self._adapter.gives_confidence)
             for name, question in request.questions.items()
         }
-        self.body = self._adapter.body(entry.model, request.content, self._sent)
+        self.body = self._adapter.body(entry, request.content, self._sent)
         self.content = msgspec.json.encode(self.body)
 
     @property
@@ -60,6 +75,8 @@ class Exchange:
             reply = _parse(content)
             billed = self._billed(reply)
             self._check_model(reply.get("model"))
+            if billed.input_tokens and self._adapter.was_cut(self.body, reply, billed.input_tokens):
+                return Reply(dict.fromkeys(self._sent, _cut(billed.input_tokens)), self._usage(billed))
             answers = self._adapter.answers(reply, self._sent)
             if not answers.keys() <= self._sent.keys():
                 raise InvalidReply("it answers a question that was not asked")
@@ -80,7 +97,10 @@ class Exchange:
             )
         except InvalidReply as fault:
             return _rejected("answer", fault)
-        return rubric.as_asked(reading, self._request.questions[name], self._sent[name])
+        question = self._request.questions[name]
+        if not isinstance(question, Relation) and question.examples and not sends_examples(self._entry):
+            reading = structs.replace(reading, notes=("The question's examples were not sent, or used.",))
+        return rubric.as_asked(reading, question, self._sent[name])
 
     def _check_model(self, model: object) -> None:
         expected = self._entry.expected_model or self._entry.model
@@ -129,3 +149,11 @@ def _parse(content: bytes) -> dict[str, Any]:
 
 def _rejected(what: str, fault: InvalidReply) -> Reading:
     return Reading(reason="provider_error", detail=f"The provider's {what} was rejected: {fault}.")
+
+
+def _cut(tokens: int) -> Reading:
+    return Reading(
+        reason="input_too_long",
+        detail=f"The server read {tokens:,} tokens, so it seems to have cut the prompt, and its answer was "
+        "dropped. Give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.question_format import to_jev
 from synapse_decisions.core.values import Content
 from synapse_decisions.providers.hosted.adapter import Adapter, Primitive, shaped
@@ -18,8 +19,12 @@ class Jev(Adapter):
     def prices(self, model: str) -> tuple[float, float] | None:
         return JEV_PRICES if model.removeprefix("typesafe/").startswith("jev-") else None
 
-    def body(self, model: str, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]:
-        return {"model": model, "state": state, "questions": {n: to_jev(q) for n, q in questions.items()}}
+    def body(self, entry: HostedEntry, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]:
+        return {
+            "model": entry.model,
+            "state": state,
+            "questions": {n: to_jev(q) for n, q in questions.items()},
+        }
 
     def answers(self, reply: Mapping[str, Any], questions: Mapping[str, Primitive]) -> Mapping[str, object]:
         return shaped(reply.get("answers"), dict[str, object], "it")

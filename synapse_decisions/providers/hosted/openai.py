@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, as_text, is_blank
@@ -47,13 +48,13 @@ class OpenAI(Adapter):
     def prices(self, model: str) -> tuple[float, float] | None:
         return (0.10, 0.0) if model == "gpt-6-luna" else None
 
-    def body(self, model: str, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]:
+    def body(self, entry: HostedEntry, state: Content, questions: Mapping[str, Primitive]) -> dict[str, Any]:
         if len(questions) > MAX_QUESTIONS:
             raise InputError(
                 f"OpenAI takes {MAX_QUESTIONS} questions at once; this has {len(questions)}. Ask fewer."
             )
         asked = [{"name": name, **_question(question)} for name, question in questions.items()]
-        return {"model": model, "input": _input(state), "questions": asked}
+        return {"model": entry.model, "input": _input(state), "questions": asked}
 
     def answers(self, reply: Mapping[str, Any], questions: Mapping[str, Primitive]) -> Mapping[str, object]:
         answers = shaped(reply.get("answers"), list[object], "it")

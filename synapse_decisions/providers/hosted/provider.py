@@ -11,14 +11,12 @@ from msgspec import structs
 from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.answers import Step
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
 from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.hosted.consent import Consent
 from synapse_decisions.providers.hosted.endpoint import read_key
-from synapse_decisions.providers.hosted.exchange import Exchange, kind_of, url_of
-from synapse_decisions.providers.hosted.rubric import RUBRIC
+from synapse_decisions.providers.hosted.exchange import Exchange, kind_of, rubric_sha256, url_of
 from synapse_decisions.providers.hosted.transport import (
     MAX_REQUEST_BYTES,
     close_shared_pool,
@@ -49,7 +47,7 @@ class HostedProvider:
             "hosted",
             model=entry.model,
             revision=entry.expected_model,
-            rubric_sha256=digest([RUBRIC, entry.accept_without_probabilities]),
+            rubric_sha256=rubric_sha256(entry),
             runtime=str(self._url),
         )
         self._slots = asyncio.Semaphore(entry.max_concurrency)
@@ -81,7 +79,8 @@ class HostedProvider:
 
     async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
         exchange = self._exchange(request)
-        key = "none" if self._transport else read_key(self.profile.alias, self._entry.key_env)
+        variable = None if self._transport else self._entry.key_env
+        key = variable and read_key(self.profile.alias, variable)
         transport = self._transport or shared_pool()
         async with self._slot(timeout_s, bulk=bulk) as started:
             try:

@@ -21,7 +21,13 @@ MAX_REQUEST_BYTES = 1024 * 1024
 MAX_RESPONSE_BYTES = 4 * 1024 * 1024
 """The limit applies on the wire, and again once the body is decompressed."""
 
-_TOO_LONG = re.compile(rb'"(?:error_type|code)"\s*:\s*"(?:max_tokens_exceeded|context_length_exceeded)"')
+_TOO_LONG = re.compile(
+    rb'"(?:error_type|code|type)"\s*:\s*'
+    rb'"(?:max_tokens_exceeded|context_length_exceeded|exceed_context_size_error)"'
+    rb"|maximum context length|exceeds the (?:available )?context"
+)
+"""As Jev, OpenAI, llama.cpp, vLLM, OpenRouter and Ollama put it."""
+_SAMPLING_REFUSED = re.compile(rb'"param"\s*:\s*"(?:temperature|logprobs|top_logprobs|max_tokens)"')
 _ADVICE = {
     400: "Check the entry's model.",
     401: "Check the key in the variable that key_env names.",
@@ -52,10 +58,10 @@ async def close_shared_pool() -> None:
         await pool.aclose()
 
 
-async def post(transport: httpx.AsyncBaseTransport, url: httpx.URL, body: bytes, key: str) -> bytes:
+async def post(transport: httpx.AsyncBaseTransport, url: httpx.URL, body: bytes, key: str | None) -> bytes:
     """The body of a 200 reply, or `CallFailed`. The caller sets the deadline."""
     headers = {
-        "Authorization": f"Bearer {key}",
+        **({"Authorization": f"Bearer {key}"} if key else {}),
         "Content-Type": "application/json",
         "Accept": "application/json",
         "Accept-Encoding": "gzip",
@@ -109,6 +115,11 @@ def _failure(response: httpx.Response, body: bytes) -> CallFailed:
     if status == 413 or (status == 400 and _TOO_LONG.search(body)):
         return CallFailed(
             "input_too_long", f"The provider found the request too large (HTTP {status}). Send less at once."
+        )
+    if status in (400, 403) and _SAMPLING_REFUSED.search(body):
+        return CallFailed(
+            "provider_error",
+            f'The model refuses a sampling setting (HTTP {status}). Set "fixed_sampling": true in its entry.',
         )
     advice = "Redirects are not followed: check the entry's base_url." if 300 <= status < 400 else ""
     wait_s = _retry_after_s(response.headers) if status in (408, 429) or status >= 500 else None

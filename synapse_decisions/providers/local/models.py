@@ -4,7 +4,7 @@ import asyncio
 import math
 from array import array
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain
@@ -12,7 +12,6 @@ from itertools import chain
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.models.catalogue import is_english_only
 from synapse_decisions.models.home import ModelRef
-from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.providers.local.batching import Lane, Pair
 from synapse_decisions.providers.local.scheduler import Call, Size
 from synapse_decisions.providers.local.supervisor import Supervisor
@@ -38,11 +37,11 @@ class Scored:
 
 
 class Vectors:
-    """A provider's most recently used embeddings of options and examples. A state is never kept."""
+    """A provider's most recently used embeddings and offsets, of questions alone. A state is never kept."""
 
     def __init__(self) -> None:
         self._vectors: OrderedDict[tuple[str, str], Sequence[float]] = OrderedDict()
-        self.filling = asyncio.Lock()
+        self.filling, self.fitting = asyncio.Lock(), asyncio.Lock()
 
     def get(self, model: str, texts: Sequence[str]) -> dict[str, Sequence[float]]:
         found = {text: vector for text in texts if (vector := self._vectors.get((model, text)))}
@@ -50,7 +49,7 @@ class Vectors:
             self._vectors.move_to_end((model, text))
         return found
 
-    def put(self, model: str, vectors: dict[str, Sequence[float]]) -> None:
+    def put(self, model: str, vectors: Mapping[str, Sequence[float]]) -> None:
         self._vectors.update({(model, text): vector for text, vector in vectors.items()})
         while len(self._vectors) > MAX_CACHED_VECTORS:
             self._vectors.popitem(last=False)
@@ -68,7 +67,7 @@ class ModelRunner:
         """The pairs are those of one question about one text, so the first shows their language."""
         relations = (await self._supervisor.model(ref)).checkpoint.relations()
         rows, sizes = await self._run(Lane("score", ref, self._rubric), pairs)
-        probes, split = linear_probes(ref.manifest_sha256), len(relations)
+        probes, split = ref.probes, len(relations)
         foreign = foreign_language(*pairs[0]) if pairs and is_english_only(ref.manifest_sha256) else None
         return [
             Scored(
@@ -97,6 +96,13 @@ class ModelRunner:
                     found |= {text: array("f", row) for text, row in zip(missing, rows, strict=True)}
                     self._vectors.put(model, found)
         return [found[text] for text in texts]
+
+    async def once(self, key: str, compute: Callable[[], Awaitable[list[float]]]) -> Sequence[float]:
+        """Numbers that depend only on a question, cached between calls as `embed_once` caches vectors."""
+        async with self._vectors.fitting if self._bulk else nullcontext():
+            if not (found := self._vectors.get("question", [key])):
+                self._vectors.put("question", found := {key: await compute()})
+        return found[key]
 
     async def _run(self, lane: Lane, pairs: Sequence[Pair]) -> tuple[list[list[float]], list[Size]]:
         longest = max((len(text.encode()) for text in set(chain(*pairs)) if text), default=0)

@@ -8,6 +8,7 @@ from synapse_decisions.config.schema import BuiltinEntry, LocalEntry
 from synapse_decisions.core.answers import Reading, Step, Usage
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
+from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.core.questions import Choice, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
@@ -53,11 +54,16 @@ class LocalProvider:
     def _pairs(self, state: Content, question: Question, renderer: Renderer) -> int:
         if isinstance(question, Relation):
             return 1
-        # Imported here, so that `classify` does not load the English grammar.
+        # Imported here, so that `classify` does not pay for them.
         from synapse_decisions.providers.local.typed.scoring import most_pairs
         from synapse_decisions.providers.local.typed.wording import prepare
+        from synapse_decisions.text.replies import without_quoted_mail
 
-        return most_pairs(prepare(state, question, renderer).tested, self._supervisor.roles)
+        roles = self._supervisor.roles
+        worded = prepare(state, question, renderer, tuned=roles.questions.adapter is not None)
+        return most_pairs(worded.tested, roles) * (
+            2 if without_quoted_mail(worded.premise[:MAX_TEXT_BYTES]) else 1
+        )
 
     def _rubric(self, question: Question) -> str:
         """A typed question's rubric also pins the other models that may take part."""
@@ -65,7 +71,12 @@ class LocalProvider:
             return self._relation_rubric
         roles = self._supervisor.roles
         embedding = roles.embedding if isinstance(question, Choice) else None
-        return typed_rubric(roles.evidence.manifest_sha256, embedding.manifest_sha256 if embedding else None)
+        adapter = roles.questions.adapter
+        return typed_rubric(
+            adapter.sha256 if adapter else None,
+            roles.evidence.manifest_sha256,
+            embedding.manifest_sha256 if embedding else None,
+        )
 
     async def identify(self, question: Question) -> Step:
         roles = self._supervisor.roles
@@ -111,7 +122,7 @@ class LocalProvider:
         try:
             if isinstance(question, Relation):
                 return await relation.read_relation(models, renderer(state), question)
-            from synapse_decisions.providers.local.typed.fusion import read_typed
+            from synapse_decisions.providers.local.typed.reading import read_typed
 
             return await read_typed(models, state, question, renderer)
         except TooLong as error:

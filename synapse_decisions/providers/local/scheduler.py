@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.providers.base import CALLER, CallFailed
 from synapse_decisions.providers.local.batching import Lane, Pair, Queue, QueuedCall, QueuedPair
 from synapse_decisions.providers.local.process import WorkerLost, WorkerProcess
@@ -173,7 +172,7 @@ class Scheduler:
         rows = await self._exchange(
             model.worker, lane.op, lane, [item.pair for item in batch], list[list[float]]
         )
-        scores = len(model.checkpoint.id2label or ()) + len(linear_probes(lane.model.manifest_sha256))
+        scores = len(model.checkpoint.id2label or ()) + len(lane.model.probes)
         width = model.checkpoint.hidden_size if lane.op == "embed" else scores
         if any(len(row) != width or not all(map(math.isfinite, row)) for row in rows):
             raise _garbled(model.worker)
@@ -183,7 +182,7 @@ class Scheduler:
         self, worker: WorkerProcess, op: str, lane: Lane, pairs: Sequence[Pair], shape: type[list[T]]
     ) -> list[T]:
         """One request under the watchdog, and one row of the right shape for each pair."""
-        message: dict[str, Any] = {"op": op, "model": lane.model.manifest_sha256, "rubric": lane.rubric}
+        message: dict[str, Any] = {"op": op, "model": lane.model.name, "rubric": lane.rubric}
         reply = worker.send(message | {"pairs": pairs})
         clock = self.supervisor.clock
         if not await clock.wait(reply, clock.now() + self._watchdog_s):

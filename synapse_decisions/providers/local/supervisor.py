@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec import UNSET
+
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.machine import cpu_features, usable_cores
 from synapse_decisions.config.schema import LOCAL_FAST, LocalEntry, LocalSettings
 from synapse_decisions.core.errors import ConfigError, ModelError, missing_extra
 from synapse_decisions.models import compiler
+from synapse_decisions.models.adapters import ADAPTERS
 from synapse_decisions.models.checkpoint import Checkpoint, Task, read_checkpoint
 from synapse_decisions.models.graphs import Graph, Recipe, verify_graph
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.jobs import Compile, Download, run_job
 from synapse_decisions.models.launch import interpreter_sha256, start_message
-from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.models.manifest import Manifest, read_manifest, verify_folder
 from synapse_decisions.providers.local.clock import Clock
 from synapse_decisions.providers.local.process import WorkerError, WorkerProcess
@@ -92,17 +94,24 @@ class Supervisor:
             raise ConfigError(f"{ref.folder} is a classifier. Name a sentence encoder as `embedding_model`.")
         backend = self._backend(manifest, checkpoint, task)
         runtime = await self._runtime(worker, backend, checkpoint)
-        named = {"model": ref.manifest_sha256, "model_dir": str(ref.folder)}
+        adapter = ref.adapter and str(ref.adapter.path)
+        named = {"model": ref.name, "model_dir": str(ref.folder), "adapter": adapter}
         tokenizer = worker.send({"op": "load_tokenizer", **named})
         graph = graph_dir = None
         if backend == "onnx":
             recipe = Recipe(
-                ref.manifest_sha256, task, compiler.VERSION, runtime, cpu_features(), self._entry.precision
+                ref.manifest_sha256,
+                task,
+                compiler.VERSION,
+                runtime,
+                cpu_features(),
+                self._entry.precision,
+                ref.adapter.sha256 if ref.adapter else UNSET,
             )
             graph_dir = await self._compiled(ref, recipe)
             graph = await asyncio.to_thread(verify_graph, graph_dir)
         load = {"op": "load", "backend": backend, "graph_dir": str(graph_dir), "device": self._entry.device}
-        probes = {"probes": list(linear_probes(ref.manifest_sha256).values())}
+        probes = {"probes": list(ref.probes.values())}
         try:
             await self._setup(worker, tokenizer)
             await self._setup(worker, worker.send(load | named | probes))
@@ -117,7 +126,11 @@ class Supervisor:
             return
         if self._offline:
             fast = self._home.roles(LOCAL_FAST)
-            has_fast = self._alias == "local" and ref not in fast.all() and fast.evidence.folder.exists()
+            has_fast = (
+                self._alias == "local"
+                and ref.folder not in [one.folder for one in fast.all()]
+                and fast.evidence.folder.exists()
+            )
             raise ModelError(
                 f"The model {ref.catalogue_name} is not installed, and offline mode forbids a download. "
                 f"Run `synapse-decisions models pull {self._alias}`, or `models import` a copy."
@@ -134,7 +147,7 @@ class Supervisor:
             # The sandbox is fixed at the start, so it must cover models that are fetched later.
             reads = [ref.folder for ref in self.roles.all()]  # Each may be a link to another disk.
             reads += [self._home.models for ref in self.roles.all() if ref.catalogue_name]
-            reads += [self._home.compiled, self._graph_root()]
+            reads += [self._home.compiled, self._graph_root(), ADAPTERS]
             self._worker.send(start_message(reads, threads=self.threads, cuda=self._entry.device != "cpu"))
         return self._worker
 
@@ -153,7 +166,11 @@ class Supervisor:
         if not folder.exists():
             folder = self._graph_root() / recipe.folder_name
         if not folder.exists():
-            await run_job(Compile(str(ref.folder), str(folder), recipe, self.python))
+            await run_job(
+                Compile(
+                    str(ref.folder), str(folder), recipe, self.python, ref.adapter and str(ref.adapter.path)
+                )
+            )
         return folder
 
     def _backend(self, manifest: Manifest, checkpoint: Checkpoint, task: Task) -> Literal["onnx", "torch"]:

@@ -27,6 +27,7 @@ _QUESTION = {
             "description": "choice: 2 to 255 option names, or {name: short description}. "
             'score: 2 to 10 levels, low to high. noul: optional {"true": ..., "false": ...}.',
         },
+        "examples": {"type": "object", "description": "A few states for each answer: {answer: [text]}."},
         "threshold": {"type": "number", "description": "The probability that an answer needs."},
     },
 }
@@ -63,6 +64,7 @@ class ClassifyArguments(StrictRecord, frozen=True, kw_only=True):
     claim: Annotated[Text, Meta(title="One statement.")]
     source: Annotated[Text, Meta(title="The text to check it against.")] | None = None
     source_file: Annotated[Location, Meta(title="A file, in place of `source`.")] | None = None
+    encoding: str = "utf-8"
     long: Long = False
     threshold: Threshold | None = None
     provider: str | None = None
@@ -73,7 +75,7 @@ class VerifyArguments(StrictRecord, frozen=True, kw_only=True):
     paths: (
         Annotated[
             list[Location],
-            Meta(min_length=1, max_length=1000, title="Text, Markdown, HTML or PDF files, or folders."),
+            Meta(min_length=1, max_length=1000, title="Text, HTML, PDF, Word or mail files, or folders."),
         ]
         | None
     ) = None
@@ -84,6 +86,7 @@ class VerifyArguments(StrictRecord, frozen=True, kw_only=True):
     question: Annotated[Text, Meta(title="What the claim answers. It is never evidence.")] | None = None
     include: Patterns | None = None
     exclude: Patterns | None = None
+    encoding: str = "utf-8"
     threshold: Threshold | None = None
     provider: str | None = None
 
@@ -94,6 +97,7 @@ class DecisionArguments(StrictRecord, frozen=True, kw_only=True):
         Annotated[Text | dict[str, Any] | list[Any], Meta(title="The text or JSON value to judge.")] | None
     ) = None
     state_file: Annotated[Location, Meta(title="A file, in place of `state`.")] | None = None
+    encoding: str = "utf-8"
     project: Project | None = None
     policy: StatedPolicy = None
     long: Long = False

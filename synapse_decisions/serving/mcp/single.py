@@ -4,12 +4,13 @@ from pathlib import Path
 
 from msgspec import structs
 
-from synapse_decisions.core.errors import InputError, input_errors_at
+from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.evidence import Omission
 from synapse_decisions.core.question_format import parse_questions
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.sources import Sources
 from synapse_decisions.core.values import Content, parse_json
+from synapse_decisions.inputs.documents.formats import whole_text
 from synapse_decisions.judging.verdicts import Judge, policy_warnings
 from synapse_decisions.serving.mcp import arguments
 from synapse_decisions.serving.mcp.brevity import brief_decision
@@ -20,7 +21,11 @@ from synapse_decisions.serving.mcp.wording import TERMS
 
 def classify(call: ToolCall, given: arguments.ClassifyArguments) -> Answered:
     _one_of(source=given.source, source_file=given.source_file)
-    source = given.source if given.source_file is None else _text(call.roots.readable(given.source_file))
+    source = (
+        given.source
+        if given.source_file is None
+        else whole_text(call.roots.readable(given.source_file), given.encoding)
+    )
     request = Request.classify(
         source or "", given.claim, scope=call.exposed.scope, threshold=given.threshold, long=given.long
     )
@@ -34,7 +39,8 @@ def decision(call: ToolCall, given: arguments.DecisionArguments) -> Judged:
     state: Content = "" if given.state is None else given.state
     if given.state_file is not None:
         path = call.roots.readable(given.state_file)
-        state = parse_json(_text(path), str(path)) if path.suffix.lower() == ".json" else _text(path)
+        text = whole_text(path, given.encoding)
+        state = parse_json(text, str(path)) if path.suffix.lower() == ".json" else text
     if given.project is not None and isinstance(state, str):
         raise InputError("`project` picks fields of a JSON object or a .json file. For text, leave it out.")
     request = Request(state, questions, call.exposed.scope, fields=given.project, long=given.long)
@@ -60,16 +66,6 @@ def _one_of(**ways: object) -> None:
         raise InputError(f"Give exactly one of {' and '.join(f'`{name}`' for name in ways)}.")
 
 
-def _text(path: Path) -> str:
-    from synapse_decisions.inputs.documents.formats import display_name, read_with_gaps
-
-    with input_errors_at(f"{display_name(path)}:"):
-        source, gap = read_with_gaps(path)
-    if gap:
-        raise InputError(f"{source.id} cannot be read whole. {gap}")
-    return source.text.removeprefix("\ufeff")
-
-
 def _files(call: ToolCall, given: arguments.VerifyArguments) -> Sources:
     """List the files before reading any, because the named folders may hold the server's own data."""
     from synapse_decisions.inputs.documents.api import read_files
@@ -92,7 +88,7 @@ def _files(call: ToolCall, given: arguments.VerifyArguments) -> Sources:
         reasons = "".join(f" {one.source}: {one.detail}" for one in (*unread, *skipped)[:3])
         raise InputError(f"No file there may be read.{reasons or ' Check `paths`, `include` and `exclude`.'}")
     # No index goes to disk. The port keeps them in memory for as long as the server runs.
-    sources = read_files(files, cache=False, on_progress=call.follow)
+    sources = read_files(files, cache=False, encoding=given.encoding, terms=TERMS, on_progress=call.follow)
     sources.unread += tuple(unread)
     sources.skipped += tuple(skipped)
     return sources

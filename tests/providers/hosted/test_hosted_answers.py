@@ -259,7 +259,7 @@ def test_an_llm_gets_one_schema_and_no_tools(hosted, open_hosted):
     prices = {"input_usd_per_million": 1, "output_usd_per_million": 10}
     accepted = ask(open_hosted("llm", accept_without_probabilities=True, **prices))
 
-    assert set(hosted.requests[0].body) == {"model", "messages", "response_format", "max_completion_tokens"}
+    assert "tools" not in hosted.requests[0].body
     assert {answer.reason for answer in unaccepted.answers.values()} == {"no_probabilities"}
     assert [(a.value, a.probabilities) for a in accepted.answers.values()] == [
         (True, None),

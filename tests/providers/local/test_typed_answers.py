@@ -1,14 +1,18 @@
 """What the real models answer to ordinary questions."""
 
 import json
+import sys
 
 import pytest
 from places import ROOT
+from tiny import pinned
 
 from synapse_decisions import Choice, DecisionPort, Noul, Request, Score
-from synapse_decisions.providers.local.typed.fusion import fuse
-from synapse_decisions.providers.local.typed.scoring import Scores
-from synapse_decisions.providers.local.typed.wording import prepare
+from synapse_decisions.config.environment import Environment
+from synapse_decisions.core.question_format import parse_question
+from synapse_decisions.evaluation.studies.budget import Counter
+from synapse_decisions.models.launch import interpreter_sha256
+from synapse_decisions.setup.pulling import pull_model
 
 EVERYDAY = ROOT / "fixtures" / "everyday"
 TEAMS = {"billing": "Payments, invoices and refunds", "technical": "Bugs, outages, errors"}
@@ -55,19 +59,70 @@ def test_denials_silence_and_texts_that_fit_no_option(port):
     assert port.ask("The worst film ever made. Utterly dreadful.", {"q": stars}).answers["q"].mean < 1
 
 
-def test_a_credulous_model_must_confirm_a_yes_and_a_disagreement_is_a_doubt():
-    question = Noul("O cliente quer cancelar?")
-    trial = prepare("texto", question).tested
-    [text] = [statement.text for statement in trial.statements]
+def test_each_kind_of_hard_case_is_seldom_accepted_wrongly_and_its_twins_are_answered(port):
+    tasks = map(json.loads, (ROOT / "fixtures/tasks/held-out.jsonl").read_text("utf-8").splitlines())
+    cases = [(task, number, *row) for task in tasks for number, row in enumerate(task["rows"])]
+    requests = (
+        Request(state, {"q": parse_question(task["question"], "A task")}) for task, *_, state in cases
+    )
+    wrong, twins = Counter(), Counter()
+    for (task, number, label, _), decision in zip(cases, port.decide_many(requests), strict=True):
+        kind, value = task["family"].partition("__")[0], decision.answers["q"].value
+        wrong[kind] += value not in (None, label)
+        twins[kind] += number > 1 and value == label
+    assert max(wrong.values()) <= 4, wrong
+    assert min(twins.values()) >= 14, twins
 
-    def yes(confirmation):
-        return fuse(trial, Scores({text: 6.0}, confirmations={text: confirmation})).probabilities["true"]
 
-    assert yes(5.5) > 0.9
-    assert yes(1.0) == yes(-7.0) == 0.5
+def test_a_region_named_na_does_not_win_on_a_greeting(port):
+    region = Choice("Which region is the sender in?", ["NA", "EU", "APAC"])
+    assert port.ask("Hello there.", {"q": region}).answers["q"].value is None
 
-    def pairs(alias):
+
+def test_a_long_quoted_thread_does_not_outvote_the_new_message(port):
+    thread = "> URGENT! Every payment is failing, and we lose money each minute. Fix it now.\n" * 40
+    urgency = Score("How urgent is this ticket?", ["Low", "Medium", "High"])
+    decision = port.ask(
+        f"All working now, thanks. You can close this.\n\n{thread}", {"q": urgency}, long=True
+    )
+    assert decision.answers["q"].value in (0, None)
+
+
+def test_examples_move_the_bar_and_name_opaque_options(port):
+    examples = {
+        "yes": [
+            "The app crashed once.",
+            "One page loads slowly.",
+            "A label is misspelt.",
+            "An icon is blurry.",
+        ],
+        "no": ["Thanks for the demo.", "What does it cost?", "Please send the invoice.", "Good morning."],
+    }
+    desks = {
+        "A": ["My invoice is wrong.", "I was charged twice."],
+        "B": ["My parcel is lost.", "Where is my order?"],
+    }
+    questions = {
+        "plain": Noul("Is this a serious fault?"),
+        "taught": Noul("Is this a serious fault?", examples=examples),
+        "desk": Choice("Which desk?", ["A", "B"], examples=desks),
+    }
+    answers = port.ask("The tracking page says that my parcel never left.", questions).answers
+    assert answers["taught"].probabilities["true"] > answers["plain"].probabilities["true"]
+    assert answers["desk"].probabilities["B"] > 0.7
+
+
+def test_the_torch_backend_applies_the_same_adapter(real_home, configure):
+    model = pull_model("deberta-v3-base-zeroshot-v2.0", Environment.read()).ref
+    entry = {
+        "kind": "local_nli",
+        "python": sys.executable,
+        "python_sha256": interpreter_sha256(sys.executable),
+    }
+    configure({"torch": entry | pinned(model.folder.resolve()) | {"backend": "torch"}})
+    answers = []
+    for alias in ("local-fast", "torch"):
         with DecisionPort.open(alias) as port:
-            return port.plan(Request("texto", {"q": Noul("Is this spam?")}))[0].pairs
-
-    assert (pairs("local"), pairs("local-multilingual")) == (1, 2)
+            answers.append(port.ask("We may look elsewhere.", {"q": Noul("Might they leave?")}).answers["q"])
+    assert answers[0].calibration == "default"
+    assert answers[0].probabilities == pytest.approx(answers[1].probabilities, abs=0.03)

@@ -1,87 +1,69 @@
-"""A noul's instructions, criteria and own hypotheses, as statements for and against."""
+"""A noul's instructions, criteria and own hypotheses, as hypotheses. No word is rearranged."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.providers.local.typed.hypotheses import Condition
-from synapse_decisions.providers.local.typed.statements import (
-    Statement,
-    is_condition,
-    sentences,
-    to_statement,
+from synapse_decisions.providers.local.typed.hypotheses import HypothesisSet
+from synapse_decisions.providers.local.typed.instructions import (
+    Instructions,
+    as_sentence,
+    is_formality,
+    is_question,
+    tidy,
 )
+from synapse_decisions.text.state import as_words
 
-_EMPTY = re.compile(
-    r"\W*+(?:yes|no|true|false|otherwise|(?:(?:any|every)thing )?else|(?:all|any) other cases?|"
-    r"it (?:is|does|has)(?: not|n't)?)?\W*",
+SEVERAL_QUESTIONS = "The instructions ask several questions, and one answer cannot fit them. Ask each alone."
+_OPENING = re.compile(
+    r"(?:(?:please|answer|return|respond|reply|output|say|mark|it|this|is|with|as) ){0,4}"
+    r"[\"']?(?:(?P<yes>true|yes)|false|no)[\"']?[,:]? (?:only )?"
+    r"(?:if and only if|iff?|when|(?P<unless>unless)) ",
     re.I,
 )
-_ECHO = re.compile(r"^(?:yes|no|true|false)(?: ?[,:] ?| [-–—] | (?=if |when ))(?=\w)", re.I)
-_FOR_NO = re.compile(r"(?:\w+ ){0,3}?[\"']?(?:false|no)[\"']?,? (?:if|when)\b", re.I)
-_ONLY_IF = re.compile(r"(?:\w+ ){0,3}?[\"']?(?:true|yes)[\"']? only (?:if|when)\b", re.I)
-_OPEN = re.compile(
-    r"(?:what|which|who|why|how)\b(?! (?:is the (?:probability|likelihood|chance)|likely is it))", re.I
+_CLOSING = re.compile(
+    r"[,;]? (?:and )?(?:(?:otherwise|else),? (?:\w+ )?(?:false|no|true|yes)|\w+ otherwise)\.?$", re.I
 )
-_BACKGROUND = re.compile(r"(?:you are|you're|you will|act as|read|consider|note|ignore)\b", re.I)
-SEVERAL_QUESTIONS = "The instructions ask several questions, and the local model reads one. Ask each alone."
+_OTHER_SIDE = {"true": "false", "false": "true"}
 
 
-def to_condition(instructions: str, criteria: Mapping[str, str], own: Mapping[str, str]) -> Condition:
-    if len(own) == 2:
-        return Condition(
-            supporting=(Statement(own["true"]),), opposing=(Statement(own["false"]),), rivals=True
-        )
+def to_condition(
+    text: str, criteria: Mapping[str, str], own: Mapping[str, str], *, tuned: bool
+) -> HypothesisSet:
     if own:
-        [(key, text)] = own.items()
-        return Condition(supporting=(Statement(text, reversed=key == "false"),))
-    main, others = _main_sentence(instructions)
-    supporting, required, opposing, unread = [], [], [], []
-    for text in others:
-        if _FOR_NO.match(text):
-            opposing.append(_opposite(to_statement(text)))
-        elif _ONLY_IF.match(text):
-            required.append(to_statement(text))
-        elif is_condition(text) and not text.endswith("?"):
-            supporting.append(to_statement(text))
-        else:
-            unread.append(text)
-    for key, side in (("true", supporting), ("false", opposing)):
-        for text in sentences(criteria.get(key, "")):
-            if not _EMPTY.fullmatch(text):
-                side.append(to_statement(_ECHO.sub("", text)))
-    if main and not (_OPEN.match(main) and (supporting or opposing)):
-        supporting.insert(0, to_statement(main))
-    # "No urgency is expressed" holds of almost any text, so test its opposite, which is informative.
-    supporting += [_opposite(statement) for statement in opposing if statement.reversed]
-    opposing = [statement for statement in opposing if not statement.reversed]
-    if not supporting and opposing:
-        supporting.append(_opposite(opposing.pop(0)))
-    if not supporting:
+        fallback = next((side for side in _OTHER_SIDE if side not in own), None)
+        return HypothesisSet(by_key={side: (own[side],) for side in own}, fallback=fallback)
+    instructions = Instructions.of(text if " " in text else as_words(text), tuned=tuned)
+    described = {side: as_sentence(tidy(one)) for side, one in criteria.items() if not is_formality(one)}
+    if instructions.sentences:
+        side, hypothesis = _statement(instructions.sentences)
+    elif described:
+        side = max(described)  # This is "true", where both are described.
+        hypothesis = described.pop(side)
+    else:
         raise InputError("A yes/no question does not say what to look for. Give it instructions.")
-    return Condition(
-        supporting=tuple(dict.fromkeys(supporting)),
-        required=tuple(required),
-        opposing=tuple(opposing),
-        doubt=SEVERAL_QUESTIONS if any(text.endswith("?") for text in unread) else None,
-        notes=unread_notes(unread),
+    by_key: dict[str, tuple[str, ...]] = {side: (hypothesis,)}
+    for key, word in ((side, "Yes"), (_OTHER_SIDE[side], "No")):
+        if key in described and tuned:
+            by_key[side] = (f"{by_key[side][0]} {word}: {described[key]}",)
+        elif key in described:
+            by_key[key] = (*by_key.get(key, ()), described[key])
+    several = sum(map(is_question, instructions.sentences)) > 1
+    return HypothesisSet(
+        by_key=by_key, fallback=_OTHER_SIDE[side], doubt=SEVERAL_QUESTIONS if several else instructions.doubt
     )
 
 
-def unread_notes(unread: list[str]) -> tuple[str, ...]:
-    return (f"The local model did not read this part of the question: {' '.join(unread)}",) * bool(unread)
-
-
-def _main_sentence(instructions: str) -> tuple[str, list[str]]:
-    parts = sentences(instructions)
-    main = min(
-        parts,
-        key=lambda text: (not text.endswith("?"), not is_condition(text), bool(_BACKGROUND.match(text))),
-        default="",
+def _statement(sentences: tuple[str, ...]) -> tuple[str, str]:
+    """The side that the instructions speak for, which "FALSE if…" reverses, and their hypothesis."""
+    side, first = "true", sentences[0]
+    if opening := _OPENING.match(first):
+        side = "true" if bool(opening["yes"]) != bool(opening["unless"]) else "false"
+        if side == "true" or len(sentences) == 1:
+            first = _CLOSING.sub("", first[opening.end() :]) or first
+        else:
+            side = "true"  # The other sentences are not reversed, so the model reads it as an exception.
+    stated = (
+        f'The answer to "{one}" is yes.' if is_question(one) else one for one in (first, *sentences[1:])
     )
-    return main, [text for text in parts if text != main]
-
-
-def _opposite(statement: Statement) -> Statement:
-    return replace(statement, reversed=not statement.reversed, denial=None)
+    return side, as_sentence(" ".join(stated))

@@ -1,50 +1,21 @@
 """What a model is to test for a question. Nothing here needs a model."""
 
-from dataclasses import dataclass
-from typing import TypeAlias
-
-from synapse_decisions.providers.local.typed.statements import Statement
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Condition:
-    """A yes or a no."""
-
-    supporting: tuple[Statement, ...] = ()
-    """Any one of these makes a yes."""
-    required: tuple[Statement, ...] = ()
-    opposing: tuple[Statement, ...] = ()
-    rivals: bool = False
-    """The user wrote both hypotheses, so they are weighed against each other."""
+class HypothesisSet:
+    by_key: Mapping[str, tuple[str, ...]]
+    """For each answer, the hypotheses that speak for it. The best entailed one counts."""
+    fallback: str | None = None
+    """The answer that wins when nothing is entailed: a no, or "other". It may have no hypothesis."""
+    gists: Mapping[str, str] = field(default_factory=dict)
+    """For a choice, what is embedded: each option's own words, with no template around them."""
+    has_rule: bool = False
+    """The instructions of a choice say more than the question, perhaps which option comes first."""
     claim_name: str | None = None
     """Set when the hypothesis is a field of the state, whose name is shown in place of its text."""
     doubt: str | None = None
     """Why no answer to it may be accepted."""
-    keys: tuple[str, str] = ("true", "false")
     notes: tuple[str, ...] = ()
-
-    @property
-    def statements(self) -> tuple[Statement, ...]:
-        return (*self.supporting, *self.required, *self.opposing)
-
-
-@dataclass(frozen=True, slots=True)
-class Option:
-    key: str
-    hypotheses: tuple[str, ...]
-    gist: str
-    """What is embedded: the option's own words, with no template around them."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Alternatives:
-    """One of several. A choice's options are sorted by name; a score's are in order."""
-
-    options: tuple[Option, ...]
-    ordered: bool = False
-    catch_all: str | None = None
-    """The key of "other" or "none". It has no hypothesis: it wins when nothing else fits."""
-    notes: tuple[str, ...] = ()
-
-
-HypothesisSet: TypeAlias = Condition | Alternatives

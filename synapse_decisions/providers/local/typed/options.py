@@ -3,26 +3,19 @@
 import re
 from collections.abc import Mapping
 
-from synapse_decisions.core.limits import MAX_TEXT_BYTES
-from synapse_decisions.providers.local.typed.conditions import unread_notes
-from synapse_decisions.providers.local.typed.frames import Frame, to_frame
-from synapse_decisions.providers.local.typed.hypotheses import Alternatives, Option
-from synapse_decisions.providers.local.typed.statements import (
-    sentences,
-    tidy,
-    to_statement,
-    uncapitalised,
-)
+from synapse_decisions.providers.local.typed.hypotheses import HypothesisSet
+from synapse_decisions.providers.local.typed.instructions import Instructions, as_sentence, tidy
 from synapse_decisions.text.state import as_words
 
 # Names that mean "none of these", in order of preference where a choice has several.
+# An abbreviation is never one: NA may be North America, and OOS out of stock.
 _CATCH_ALLS = [
     re.compile(pattern, re.I)
     for pattern in (
         r"others?(?: (?:topic|issue|request|reason|intent|categor|question|type)\w*)?|(?:some|any|"
         r"every)thing else",
-        r"none(?: of (?:the above|these|them|the others))?|neither|no match|not listed|n/?a|not applicable",
-        r"out[ -]of[ -](?:scope|domain)|oos|off[ -]topic|unrelated|irrelevant|misc(?:ellaneous)?|fallback",
+        r"none(?: of (?:the above|these|them|the others))?|neither|no match|not listed|n/a|not applicable",
+        r"out[ -]of[ -](?:scope|domain)|off[ -]topic|unrelated|irrelevant|misc(?:ellaneous)?|fallback",
         r"unknown|unclear|unsure|uncategori[sz]ed|not (?:stated|mentioned|specified|sure)|can(?:not|'t) tell",
         r"outr[oa]s?|nenhuma?|otr[oa]s?|ningun[oa]|autres?|aucune?|andere[sr]?|sonstiges?|keine?s?|"
         r"altro|nessuno",
@@ -35,7 +28,6 @@ _FITS_NOTHING = re.compile(
 _OPAQUE = re.compile(
     r"(?:(?:option|opt|choice|class|label|category|cat|level|tier|[a-z]) ?)?(?:\d+|\b[a-z])", re.I
 )
-_NUMBERED = re.compile(r"(?:level )?\d+(?: stars?)? ?(?:[:=)]|[.–—-] |$) *", re.I)
 _YES, _NO = ("yes", "true", "sim", "sí", "oui", "ja"), ("no", "false", "não", "non", "nein")
 
 
@@ -46,46 +38,37 @@ def yes_and_no(instructions: str, described: Mapping[str, str], *, ordered: bool
     return (yes[0], no[0]) if instructions and len(described) == 2 and yes and no else None
 
 
-def to_options(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Alternatives:
-    asked, notes = _question(instructions)
-    frame = to_frame(asked)
-    catch_all = _catch_all({key: text for key, text in described.items() if key not in own})
-    answers = {key.lower() for key in described if key != catch_all}
-    polar = asked and len(answers) == 2 and answers.intersection(_YES) and answers.intersection(_NO)
-    options = []
-    for key in sorted(described.keys() - {catch_all}):
-        if key in own:
-            options.append(Option(key, (own[key],), own[key]))
-        elif polar:
-            statement = to_statement(asked)
-            holds = (key.lower() in _YES) != statement.reversed
-            text = statement.text if holds else f"It is false that {uncapitalised(statement.text)}"
-            options.append(Option(key, (text,), statement.text))
-        else:
-            options.append(_option(frame, key, tidy(described[key])))
-    return Alternatives(options=tuple(options), catch_all=catch_all, notes=notes)
+def to_options(
+    text: str, described: Mapping[str, str], own: Mapping[str, str], *, tuned: bool
+) -> HypothesisSet:
+    instructions = Instructions.of(text, tuned=tuned)
+    catch_all = _catch_all({key: one for key, one in described.items() if key not in own})
+    # A catch-all with a description is tested too, as "none: No symptoms" may be an option like any other.
+    gists = {
+        key: own.get(key) or _gist(key, tidy(described[key]))
+        for key in sorted(described)
+        if key != catch_all or described[key]
+    }
+    lead = (tuned and instructions.text) or "This text is about"
+    return HypothesisSet(
+        by_key={key: (own.get(key) or as_sentence(f"{lead} {gist}"),) for key, gist in gists.items()},
+        fallback=catch_all,
+        gists=gists,
+        has_rule=len(instructions.sentences) > 1,
+        doubt=instructions.doubt,
+    )
 
 
-def to_levels(instructions: str, described: Mapping[str, str], own: Mapping[str, str]) -> Alternatives:
-    asked, notes = _question(instructions)
-    frame = to_frame(asked, ordered=True)
-    levels = []
-    for index, (key, text) in enumerate(described.items()):
-        name = tidy(text)
-        name = name[numbered.end() :] if (numbered := _NUMBERED.match(name)) else name
-        parts = [part for part in re.split(r": | [-–—] | \(|\)$", name, maxsplit=2) if part.strip()]
-        if key in own:
-            hypotheses: tuple[str, ...] = (own[key],)
-        else:
-            hypotheses = tuple(frame.fill(as_words(part)) for part in parts)
-        levels.append(Option(key, hypotheses or (frame.graded(index / (len(described) - 1)),), name))
-    return Alternatives(options=tuple(levels), ordered=True, notes=notes)
-
-
-def _question(instructions: str) -> tuple[str, tuple[str, ...]]:
-    parts = sentences(instructions)
-    main = min(parts, key=lambda text: (not text.endswith("?"), text.lower().startswith("you ")), default="")
-    return main, unread_notes([text for text in parts if text != main])
+def to_levels(
+    text: str, described: Mapping[str, str], own: Mapping[str, str], *, tuned: bool
+) -> HypothesisSet:
+    instructions = Instructions.of(text, tuned=tuned)
+    lead, by_key = instructions.text or "This is", {}
+    for place, (key, level) in enumerate(described.items(), 1):
+        # A level is tested alone, so its place tells the model what "Medium" or "3" is worth.
+        name = tidy(level).rstrip(".") + f" ({place} of {len(described)})" * tuned
+        by_key[key] = (own.get(key) or as_sentence(f"{lead} {name}"),)
+    return HypothesisSet(by_key=by_key, doubt=instructions.doubt)
 
 
 def _catch_all(described: Mapping[str, str]) -> str | None:
@@ -97,11 +80,10 @@ def _catch_all(described: Mapping[str, str]) -> str | None:
     return next(iter(found), None)
 
 
-def _option(frame: Frame, key: str, description: str) -> Option:
+def _gist(key: str, description: str) -> str:
     name = as_words(key)
     if not description:
-        return Option(key, (frame.fill(name),), name)
-    too_long, lowered = len(description) > MAX_TEXT_BYTES, description.lower()
-    if too_long or _OPAQUE.fullmatch(name) or all(word in lowered for word in set(name.lower().split())):
-        return Option(key, (frame.fill(description),), description)
-    return Option(key, (frame.fill(name), frame.fill(description)), f"{name}: {description}")
+        return name
+    lowered = description.lower()
+    repeats = all(word in lowered for word in set(name.lower().split()))
+    return description if repeats or _OPAQUE.fullmatch(name) else f"{name}: {description}"

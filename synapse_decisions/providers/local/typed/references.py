@@ -11,7 +11,6 @@ from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.core.projection import lookup
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, is_blank, texts_in
-from synapse_decisions.providers.local.typed import lexicon as lx
 from synapse_decisions.text.state import Renderer, as_words
 
 MAX_NAME = 200
@@ -99,9 +98,7 @@ def focus(
             )
     if len(parts) == 1 and _is_prose(only := next(iter(parts.values()))):
         [name] = parts
-        wording[name] = (
-            f"the {_label(name)}" if _label(name).split()[-1] in lx.TEXTS - {"body"} else "this text"
-        )
+        wording[name] = "this text"
         return Focus(only, tuple(wording.items()), tuple(notes))
     wording |= {name: f"the {_label(name)}" for name in parts}
     return Focus("\n".join(texts) or render(state), tuple(wording.items()), tuple(notes))

@@ -14,7 +14,8 @@ from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import Content, is_blank
 from synapse_decisions.providers.local.typed.conditions import to_condition
-from synapse_decisions.providers.local.typed.hypotheses import Condition, HypothesisSet
+from synapse_decisions.providers.local.typed.hypotheses import HypothesisSet
+from synapse_decisions.providers.local.typed.instructions import as_sentence
 from synapse_decisions.providers.local.typed.options import to_levels, to_options, yes_and_no
 from synapse_decisions.providers.local.typed.references import (
     claim_and_source,
@@ -22,8 +23,7 @@ from synapse_decisions.providers.local.typed.references import (
     mentions_in,
     substitute,
 )
-from synapse_decisions.providers.local.typed.statements import Statement
-from synapse_decisions.text.state import Renderer, render
+from synapse_decisions.text.state import Renderer, as_words, render
 
 Typed: TypeAlias = Noul | Choice | Score
 _MAIN_FIELDS = (
@@ -42,9 +42,14 @@ class WordedQuestion:
     notes: tuple[str, ...]
 
 
-def prepare(state: Content, question: Typed, renderer: Renderer | None = None) -> WordedQuestion:
-    """The wording is worked out once for each question, however many states it is asked of."""
-    asked = canonical_json(question.as_asked())
+def prepare(
+    state: Content, question: Typed, renderer: Renderer | None = None, *, tuned: bool = True
+) -> WordedQuestion:
+    """The wording is worked out once for each question, however many states it is asked of.
+
+    A model that is `tuned` has an adapter, and reads a question as it was written.
+    """
+    asked = canonical_json(question.as_asked() | {"examples": None})
     renderer, mentions = renderer or Renderer(), Counter[str]()
     if b"`" in asked:
         if isinstance(question, Noul) and (checked := _claim_check(state, question, renderer)):
@@ -52,7 +57,7 @@ def prepare(state: Content, question: Typed, renderer: Renderer | None = None) -
         mentions = mentions_in(question)
     part = focus(state, question.instructions, mentions, renderer, MAX_TEXT_BYTES + MAX_GROWTH * len(asked))
     build = _cached_hypotheses_for if len(asked) <= MAX_CACHED_BYTES else _hypotheses_for
-    tested = build(asked, part.names)
+    tested = build(asked, part.names, tuned)
     return WordedQuestion(part.premise, tested, part.notes + tested.notes)
 
 
@@ -62,14 +67,17 @@ def _claim_check(state: Content, question: Noul, renderer: Renderer) -> WordedQu
         return None
     name, claim, source = found
     notes = () if is_blank(question.criteria) else ("The local model did not read the criteria.",)
-    return WordedQuestion(source, Condition(supporting=(Statement(claim),), claim_name=name), notes)
+    tested = HypothesisSet(by_key={"true": (claim,)}, fallback="false", claim_name=name)
+    return WordedQuestion(source, tested, notes)
 
 
-def _hypotheses_for(asked: bytes, names: tuple[tuple[str, str], ...]) -> HypothesisSet:
+def _hypotheses_for(asked: bytes, names: tuple[tuple[str, str], ...], tuned: bool) -> HypothesisSet:
     question, words = msgspec.json.decode(asked), dict(names)
     used = {re.split(r"[.\[]", name)[0] for name in words} | set(words)
-    main, unread = _main_text(question.get("instructions"), used)
-    instructions = substitute(main, words)
+    given, unread = question.get("instructions"), []
+    main, others = _main_text(given, used)
+    parts = [main, *(render(given[name], as_words(name)) for name in others)]
+    instructions = substitute(" ".join(map(as_sentence, parts)) if others else main, words)
     own = {key: substitute(text, words) for key, text in question.get("hypotheses", {}).items()}
     criteria = question.get("criteria", {})
     described = {}
@@ -77,15 +85,19 @@ def _hypotheses_for(asked: bytes, names: tuple[tuple[str, str], ...]) -> Hypothe
         main, rest = _main_text(value, set())
         described[str(key)] = substitute(main, words)
         unread += rest
-    tested: HypothesisSet
     if question["type"] == "noul":
-        tested = to_condition(instructions, described, own)
+        tested = to_condition(instructions, described, own, tuned=tuned)
     elif keys := yes_and_no(instructions, described, ordered=question["type"] == "score"):
-        sides = dict(zip(keys, ("true", "false"), strict=True))
-        described, own = ({sides[key]: text for key, text in texts.items()} for texts in (described, own))
-        tested = replace(to_condition(instructions, described, own), keys=keys)
+        sides = dict(zip(("true", "false"), keys, strict=True))
+        described, own = (
+            {side: texts[key] for side, key in sides.items() if key in texts} for texts in (described, own)
+        )
+        tested = to_condition(instructions, described, own, tuned=tuned)
+        by_key = {sides[side]: texts for side, texts in tested.by_key.items()}
+        tested = replace(tested, by_key=by_key, fallback=tested.fallback and sides[tested.fallback])
     else:
-        tested = (to_options if question["type"] == "choice" else to_levels)(instructions, described, own)
+        to_set = to_options if question["type"] == "choice" else to_levels
+        tested = to_set(instructions, described, own, tuned=tuned)
     if unread:
         fields = ", ".join(f"`{name}`" for name in sorted(set(unread)))
         tested = replace(tested, notes=(*tested.notes, f"The local model did not read {fields}."))

@@ -3,10 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from synapse_decisions.core.errors import InputError
-from synapse_decisions.core.questions import Noul, Question, Relation, Score
 from synapse_decisions.core.values import as_key
+
+if TYPE_CHECKING:
+    from synapse_decisions.core.questions import Question
 
 NOT_SUPPORTED = "not_supported"
 """The label that stands for both `contradicts` and `insufficient` in a binary evidence file."""
@@ -30,25 +33,24 @@ def cell_text(value: object) -> str:
 class LabelReader:
     """Exact keys come first. Other spellings count only where they can mean just one label."""
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: "Question") -> None:
         names: dict[str, Iterable[str]] = {}
-        if isinstance(question, Relation):
+        levels = getattr(question, "criteria", ()) if question.type == "score" else ()
+        if question.type == "relation":
             names |= _RELATION
-        elif isinstance(question, Noul):
+        elif question.type == "noul":
             names |= _NOUL
-        elif isinstance(question, Score):
-            levels = zip(question.keys, question.criteria, strict=True)
-            names |= {key: [level] for key, level in levels if isinstance(level, str)}
+        names |= {str(index): [level] for index, level in enumerate(levels) if isinstance(level, str)}
         self._keys = dict.fromkeys([*question.keys, *names])
         self._meanings: dict[str, set[str]] = {}
         for key in self._keys:
             for spelling in (key, *names.get(key, ())):
                 self._meanings.setdefault(_folded(spelling), set()).add(key)
         self._expected = ", ".join(list(self._keys)[:_LISTED]) + ", ..." * (len(self._keys) > _LISTED)
-        if isinstance(question, Score):
+        if levels:
             self._expected += " (levels count from 0), or a level's name"
             # On a scale whose levels are named "1" to "5", a label means the name, not the index.
-            if all(isinstance(level, str) and _folded(level).isdecimal() for level in question.criteria):
+            if all(isinstance(level, str) and _folded(level).isdecimal() for level in levels):
                 self._keys = {}
                 self._meanings = {_folded(str(level)): {key} for key, [level] in names.items()}
                 self._expected = ", ".join(self._meanings)

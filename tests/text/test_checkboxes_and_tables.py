@@ -1,0 +1,40 @@
+"""How a model is shown checkboxes and the rows of tables."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synapse_decisions.text.checkboxes import ticked_only
+from synapse_decisions.text.tables import tables_as_text
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("- [x] Paid\n- [ ] Signed. It is filed\n  and sealed.\n- [X] Sent", "- Paid - Sent"),
+        ("Smoker: ☐ Yes ☒ No", "Smoker: No"),
+        ("Smoker? Yes ☐ No ☒", "Smoker? No"),
+        ("Contract signed ☐\nDeposit paid ☑", "Deposit paid"),
+        ("Options: [ ] Insured\nDone.", "Done."),
+        ("| ☐ | Signed |\n| Paid | ☐ |", "| | | | Paid | ☐ |"),
+        ("Take a[x] or [x](link).", "Take a[x] or [x](link)."),
+    ],
+)
+def test_an_unticked_box_states_nothing(text, read):
+    assert " ".join(ticked_only(text).split()) == read
+
+
+@given(st.lists(st.sampled_from(["[ ]", "[x]", "☐", "☒", "|", "- ", " ", "\n", "a", ":"])).map("".join))
+def test_no_offset_moves(text):
+    shown = ticked_only(text)
+    assert len(shown) == len(text)
+    assert bool(shown.strip()) == bool(text.strip())
+
+
+def test_a_cell_is_read_with_the_names_of_its_row_and_column():
+    table = "| Room | Bath | Lift | Note |\n|---|---|---|---|\n| Attic | ✗ | | In summer only |"
+    note = "Room Attic, Note: In summer only."
+    assert (
+        tables_as_text(table, "It is warm.") == f"Room Attic, Bath: No. Room Attic, Lift: left blank. {note}"
+    )
+    assert tables_as_text(table, "It has a bath.") == f"Room Attic, Bath: No. {note}"
