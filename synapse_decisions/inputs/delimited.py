@@ -1,12 +1,12 @@
 """CSV and TSV, with whichever separator the file uses."""
 
 import csv
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.limits import MAX_INPUT_BYTES
 from synapse_decisions.inputs.rows import UNDECODABLE_ROW, Record, Wanted, is_undecodable, read_lines
 from synapse_decisions.inputs.tables import HEAD_ROWS, Cells, likely_header, named_header, table_records
@@ -14,6 +14,13 @@ from synapse_decisions.inputs.tables import HEAD_ROWS, Cells, likely_header, nam
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
 """It stands in as the separator of a one-column file, where a comma is part of the text."""
+
+MOST_READ_AGAIN = 200_000
+"""Lines. Each quote that is never closed swallows the lines below it, which are then read again."""
+_JOINED = (
+    "A pair of quotes joins lines {} to {}, though each looks like a row. If they are rows, put each text "
+    'with a quote in quotes, and write its " as "". If they are one text, save the file as xlsx or JSONL.'
+)
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_INPUT_BYTES))
 
@@ -43,7 +50,7 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str) -> Iterator[Record
 def _parse(lines: Iterable[str], separator: str) -> Iterator[Cells]:
     """Rows of cells. A stray quote spoils its own line only: the lines that it swallowed are read again."""
     source, again, number = iter(lines), deque[str](), 1
-    taken: list[str] = []
+    taken, read_again = list[str](), 0
 
     def feed() -> Iterator[str]:
         for line in chain(iter(lambda: again.popleft() if again else None, None), source):
@@ -54,8 +61,12 @@ def _parse(lines: Iterable[str], separator: str) -> Iterator[Cells]:
         try:
             for values in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
                 if len(taken) > 1 and _are_rows(taken, separator, len(values)):
-                    raise csv.Error
-                yield _cells(number, values, taken)
+                    if separator == "\t":
+                        raise csv.Error
+                    for offset in (offset for offset, line in enumerate(taken) if line.strip()):
+                        yield Cells(number + offset, [], _JOINED.format(number, number + len(taken) - 1))
+                else:
+                    yield _cells(number, values, taken)
                 number += len(taken)
                 taken.clear()
             return
@@ -66,24 +77,28 @@ def _parse(lines: Iterable[str], separator: str) -> Iterator[Cells]:
                 yield Cells(
                     number, [], 'A quote in the row is not closed properly. Inside quotes, write " as "".'
                 )
+            read_again += len(taken)
+            if read_again > MOST_READ_AGAIN + 10 * (number + len(taken) + len(again)):
+                raise InputError(
+                    f'From line {number}, many quotes are not closed. Inside quotes, write " as "".'
+                ) from None
             again.extendleft(reversed(taken[1:]))
             number += 1
             taken.clear()
 
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Whether lines that a pair of quotes joined are each a row, so that both quotes are strays."""
+    """Whether lines that a pair of quotes joined are each as wide as a row, so that both may be strays."""
     rows = [line.split(separator) for line in lines if line.strip()]
+    if len(rows) < 2 or min(map(len, rows)) < 2:
+        return False
     if separator == "\t":  # A text seldom holds a tab.
-        return len(rows) > 1 and all(len(row) > 1 for row in rows) and len({len(row) for row in rows}) == 1
-    # A text often holds commas, so each line must also begin with an id, as the first does.
-    shapes = {re.sub(r"\d+", "0", row[0]) for row in rows}
-    return (
-        len(rows) > 1
-        and len(shapes) == 1
-        and all(len(row) >= max(width, 2) for row in rows[1:])
-        and '"' not in rows[0][0]
-    )
+        return len({len(row) for row in rows}) == 1
+    # A text often holds commas, so a column outside the quotes must also look alike on every line.
+    cells = [row[-1 if '"' in rows[0][0] else 0].strip() for row in rows]
+    looks = {(" " in cell, any(map(str.isdigit, cell))) for cell in cells}
+    is_telling = width > 2 or len(rows) > 2 or looks == {(False, True)}
+    return is_telling and len(looks) == 1 and all(len(row) == width for row in rows)
 
 
 def _cells(number: int, values: list[str], lines: list[str]) -> Cells:

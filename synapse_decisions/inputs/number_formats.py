@@ -7,11 +7,14 @@ from fractions import Fraction
 from functools import lru_cache
 from operator import eq, ge, gt, le, lt, ne
 
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+
 Moment = datetime.datetime | datetime.date | datetime.time | datetime.timedelta
 _TOKEN = re.compile(
     r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL
 )
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d+\.?\d*)\]")
+_FRACTION = re.compile(r"([#0?]+ +)?[#0?]+/(\d*[1-9]\d*|[#0?]+)(.*)")
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "<>": ne}
 _HALVES = frozenset({"am/pm", "a/p"})
 _DIGITS = ("0", "#", "?")
@@ -25,6 +28,8 @@ MAX_CODE = 255
 @lru_cache(maxsize=256)
 def _sections(code: str) -> list[list[str]]:
     sections: list[list[str]] = [[]]
+    if code == BUILTIN_FORMATS[44] and ";" not in code:  # openpyxl's copy of Accounting lacks its semicolons.
+        code = code.replace(")_(", ");_(")
     for token in _TOKEN.findall(code if len(code) <= MAX_CODE else "General"):
         if token == ";":
             sections.append([])
@@ -50,7 +55,9 @@ def shown_number(value: float, code: str) -> str:
         "-" * (value < 0 and is_signed),
     )
     places = [index for index, token in enumerate(tokens) if token in _DIGITS]
-    if not places:
+    if not number and places and all(tokens[index] == "?" for index in places):
+        text = "".join(_literal(token) for token in tokens if token != "?")  # Accounts show zero as a dash.
+    elif not places:
         general = (
             f"{number.normalize():f}"
             if isinstance(value, float) and -10 < number.adjusted() < 21
@@ -62,14 +69,9 @@ def shown_number(value: float, code: str) -> str:
         last = next(
             (n for n in range(places[-1] + 1, len(tokens)) if tokens[n] not in (",", ".")), len(tokens)
         )
-        if fraction := re.search(
-            r"([#0?]+ +)?[#0?]+/(\d*[1-9]\d*|[#0?]+)", "".join(map(_literal, tokens[first:]))
-        ):
-            return (
-                sign
-                + "".join(map(_literal, tokens[:first]))
-                + _fraction(number, fraction[2], mixed=bool(fraction[1]))
-            )
+        if fraction := _FRACTION.match("".join(map(_literal, tokens[first:]))):
+            shown = _fraction(number, fraction[2], mixed=bool(fraction[1]))
+            return sign + "".join(map(_literal, tokens[:first])) + shown + fraction[3]
         with localcontext(prec=700):
             digits = _digits(number * 100 ** tokens.count("%"), tokens[first:last])
         text = "".join([*map(_literal, tokens[:first]), digits, *map(_literal, tokens[last:])])

@@ -1,5 +1,6 @@
 """From rows of cells to records: finding the header, and checking each row against it."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from statistics import median_low
@@ -13,6 +14,7 @@ HEAD_ROWS = 60
 """How far down a header is looked for."""
 DETAILS_WIDTH, MOST_DETAILS = 2, 25
 """An export's details stand above its header as a few names, each with a value."""
+_ID = re.compile(r"[^\W\d]{0,8}[-#]?\d{1,12}|[\da-f-]{12,}")
 
 
 class Cells(Struct, frozen=True):
@@ -134,8 +136,12 @@ def _pass_titles(rows: Iterator[Cells], header: Cells, what: str) -> None:
     """Read up to the header. Records above it would be lost, so they refuse the file."""
     above = [row for row in takewhile(lambda row: row.line < header.line, rows) if row.extent]
     as_wide = [row for row in above if row.filled > DETAILS_WIDTH and row.extent >= header.extent - 1]
-    if len(as_wide) > 2 or len(above) > MOST_DETAILS:
+    # A detail begins with its name, and a record often with its id.
+    has_ids = any(
+        row.filled > 1 and row.extent >= header.extent - 1 and _ID.fullmatch(row.values[0]) for row in above
+    )
+    if has_ids or len(as_wide) > 1 or len(above) > MOST_DETAILS:
         raise InputError(
-            f"{what} has {len(above)} rows that look like records above its header, on line {header.line}. "
+            f"{what} has {len(above)} row(s) that look like records above its header, on line {header.line}. "
             "Put the header first, or save each table as a file of its own."
         )

@@ -40,7 +40,8 @@ def _value(cell: str) -> str:
 def row_as_text(row: str, header: str, about: Collection[str]) -> str:
     """A source's row as a sentence for each cell. `about` holds the stems of what is asked.
 
-    Where that names a column, the other columns' yeses and noes are left out, as a model confuses them.
+    Where that names a column, other columns' yeses and noes are left out, as a model confuses them.
+    A lone one stays, since it may say whether the whole row holds.
     """
     if RULE.match(row):
         return ""
@@ -48,11 +49,12 @@ def row_as_text(row: str, header: str, about: Collection[str]) -> str:
     kind, *columns = [cell.strip() for cell in CELL.findall(header)] or [""]
     cells = list(zip(chain(columns, repeat("")), values, strict=False))
     named = {column for column in columns if any(stem in about for stem in content_stems(column))}
+    marks = {column for column, value in cells if value.lower() in ("yes", "no", "none", "")}
+    left_out = marks - named if named and len(marks) > 1 else set()
     sentences = [
         f"{f'{kind} {label}'.strip()}, {column}".strip(", ") + f": {value.rstrip('.') or _BLANK}."
         for column, value in cells
-        if (value or column)
-        and (not named or column in named or value.lower() not in ("yes", "no", "none", ""))
+        if (value or column) and column not in left_out
     ]
     return (" ".join(sentences).removeprefix(": ") or label) if any(values) or label else ""
 

@@ -31,12 +31,12 @@ def test_every_key_comes_back_whatever_the_order_and_the_ids(port):
     assert len(second.hypotheses) <= port.plan(Request("one", {"x": QUESTIONS["topic"]}))[0].pairs == 16
 
 
-def test_negation_complements_and_own_hypotheses_are_used_as_written(port):
+def test_false_if_complements_and_own_hypotheses_are_used_as_written(port):
     questions = {
-        "plain": Noul("Is this spam?"),
-        "negated": Noul("Is this not spam?"),
+        "plain": Noul("This is spam"),
+        "negated": Noul("FALSE if this is spam"),
         "own": Noul("Junk?", hypotheses={"true": "This is spam."}),
-        "choice": Choice("Is this spam?", ["no", "yes"]),
+        "choice": Choice("This is spam", ["no", "yes"]),
     }
     answers = port.ask("win a prize", questions).answers
     yes = pytest.approx(answers["plain"].probabilities["true"], abs=1e-5)
@@ -82,7 +82,7 @@ def test_ask_reads_structured_state_and_shows_hypotheses(tiny, cli, tmp_path):
     (tmp_path / "s.json").write_text(json.dumps({"body": "it took a week", "log": "x " * 900}))
     ask = ("ask", "--questions", tmp_path / "q.yaml")
     shown = cli(*ask, "--state-file", tmp_path / "s.json", "--show-hypotheses").stdout
-    assert "tested for true: This text is about a delay." in shown
+    assert 'tested for true: The answer to "Is this text about a delay?" is yes.' in shown
     whole = cli(*ask, "--state-file", "-", "--json", input=(tmp_path / "s.json").read_text(), status=3)
     assert json.loads(whole.stdout)["answers"]["late"]["reason"] == "input_too_long"
     cli(*ask, "--state-file", tmp_path / "s.json", "--project", "body")

@@ -98,7 +98,7 @@ def openai_answer(question, top):
 
 
 def valid_reply(request, top=0.95):
-    """What the API at the request's path would say."""
+    """What the API at the request's path would say. A chat model gives log-probabilities only when sure."""
     body = request.body
     reply = {"model": body["model"], "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}}
     if request.path.endswith("/v1/systemone"):
@@ -108,8 +108,12 @@ def valid_reply(request, top=0.95):
     assert request.path.endswith("/chat/completions"), request.path
     properties = body["response_format"]["json_schema"]["schema"]["properties"]
     content = json.dumps({name: schema["enum"][0] for name, schema in properties.items()})
+    whole = {"token": content, "logprob": 0}
+    logprobs = {"logprobs": {"content": [whole | {"top_logprobs": [whole]}]}} if top == 1 else {}
     return reply | {
-        "choices": [{"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}],
+        "choices": [
+            {"message": {"role": "assistant", "content": content}, "finish_reason": "stop", **logprobs}
+        ],
         "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
     }
 

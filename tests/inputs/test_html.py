@@ -37,6 +37,13 @@ def test_only_the_visible_text_of_a_page_is_read():
         ("<style>p::after{display:none} p:odd(){display:none}</style><p>Yes", "Yes"),
         ("<div style='font-size:0'>No<p style='font-size:9pt'>Yes</p>No</div>", "Yes"),
         ("<input type=checkbox checked>Paid<br><input type=checkbox>Signed", "[x] Paid\n[ ] Signed"),
+        ("<style>h2 ~ p{display:none}</style><p>Yes<h2></h2>" + "<p>No" * 2000, "Yes"),
+        ("<style>a div div div div div div i{display:none}</style>" + "<div>" * 1500 + "<i>Yes", "Yes"),
+        ("<style>b{display:block}</style><b>10</b><b>20</b>", "10 20"),
+        (
+            "<table><tr><th>Plan<th>Old<th>Now<tr><td>Solo<td style='opacity:0'>9<td>5</table>",
+            "| Plan | Old | Now |\n|---|---|---|\n| Solo |  | 5 |",
+        ),
         ("<p>One</body></html><p>Two", "One\n\nTwo"),
         ("<table><tr><td>Name<td>Bo<tr><td>Age<td>30</table>", "- Name: Bo\n- Age: 30"),
         (
@@ -46,6 +53,7 @@ def test_only_the_visible_text_of_a_page_is_read():
         ),
         ("Yes<![unknown[ no ]]>.", "Yes."),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_page_reads_as_a_browser_shows_it(html, text):
     assert read_html(html).text == text

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Table
 
 from synapse_decisions.inputs.documents.pdf.document import read_pdf
 
@@ -43,6 +44,31 @@ def test_columns_written_row_by_row_are_read_one_after_the_other():
 def test_a_table_keeps_its_blank_cells_in_place():
     text = rows_of(["Room", "Bath", "Balcony"], ["Attic", "", "Yes"], ["Garden", "Yes", ""])
     assert text == "| Room | Bath | Balcony |\n|---|---|---|\n| Attic |  | Yes |\n| Garden | Yes |  |"
+
+
+def test_a_ruled_table_is_read_by_its_rules():
+    def draw(canvas):
+        rows = [["Site", "Sales", ""], ["", "May", "June"], ["Ely", "", "9"], ["", "4", "7"]]
+        merged = [("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 0), (0, 1)), ("SPAN", (0, 2), (0, 3))]
+        style = [("GRID", (0, 0), (-1, -1), 0.5, "black"), ("ALIGN", (1, 2), (-1, -1), "RIGHT"), *merged]
+        table = Table(rows, 120, style=style)
+        table.wrapOn(canvas, 500, 500)
+        table.drawOn(canvas, 60, 600)
+
+    assert (
+        drawn(draw).text
+        == "| Site | Sales May | Sales June |\n|---|---|---|\n| Ely |  | 9 |\n| Ely | 4 | 7 |\f"
+    )
+
+
+def test_a_drawn_box_is_ticked_or_not():
+    def draw(canvas):
+        for y, label in ((700, "Keys returned"), (670, "Meter read")):
+            canvas.rect(60, y - 1, 10, 10)
+            canvas.drawString(78, y, label)
+        canvas.line(60, 699, 70, 709)
+
+    assert drawn(draw).text == "[x] Keys returned\n\n[ ] Meter read\f"
 
 
 def test_justified_text_is_no_table():

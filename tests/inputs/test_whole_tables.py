@@ -4,6 +4,7 @@ import datetime
 
 import openpyxl
 import pytest
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from synapse_decisions import InputError, Noul
 from synapse_decisions.inputs.number_formats import shown_date, shown_number
@@ -30,10 +31,12 @@ def test_records_above_the_header_refuse_the_file(tmp_path):
         read(tmp_path, "a.csv", "1,a,x\n2,b,y\n3,c,z\n\nid,source,claim\n4,d,w\n")
 
 
-@pytest.mark.parametrize(("separator", "first"), [("\t", "a"), (",", "error"), (";", "error")])
-def test_two_stray_quotes_merge_no_rows(tmp_path, separator, first):
+@pytest.mark.parametrize(
+    ("separator", "joined"), [("\t", ["a", "b", "c"]), (",", ["error"] * 3), (";", ["error"] * 3)]
+)
+def test_two_stray_quotes_merge_no_rows(tmp_path, separator, joined):
     text = 'id,source,claim\n1,a,"Best\n2,b,y\n3,c,27"\n4,d,"one\ntwo"\n'.replace(",", separator)
-    assert read(tmp_path, "a.csv", text) == [first, "b", "c", "d"]
+    assert read(tmp_path, "a.csv", text) == [*joined, "d"]
 
 
 def test_a_one_column_file_with_no_header_is_refused(tmp_path):
@@ -58,6 +61,8 @@ def test_a_deep_record_is_its_own_error(tmp_path, depth):
         (-5, '_("$"* #,##0_);_("$"* \\(#,##0\\);_("$"* "-"_)', "$(5)"),
         (-5, "0;[Red]0", "-5"),
         (2.5, "0", "3"),
+        (1234.5, BUILTIN_FORMATS[44], "$1,234.50"),
+        (0, BUILTIN_FORMATS[43], "-"),
         (7, "000", "007"),
         (5551234, "000-0000", "555-1234"),
         (2_500_000, '0.0,,"M"', "2.5M"),

@@ -286,7 +286,7 @@ def test_options_that_make_no_sense_are_refused(tmp_path, cli, options):
 
 
 def test_only_a_line_ending_parts_two_claims():
-    claims = load_claims(Path("claims.txt"), lambda _: "It is not\u2028open.\r\n\r\nIt is shut.")
+    claims = load_claims(Path("claims.txt"), "utf-8", lambda *_: "It is not\u2028open.\r\n\r\nIt is shut.")
     assert [claim.line for claim in claims] == [1, 3]
 
 

@@ -79,7 +79,7 @@ def test_a_quote_is_the_text_at_its_offsets_and_line(sources, claim):
     [
         ("# Team\n\nSupport is by mail.\n\nThe fee is 9.\n\n# Solo\n\nNone.", "Team\nThe fee is 9."),
         ("We never charge:\n- tips\n- a team fee\n\nBye.", "We never charge:\n- a team fee"),
-        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "Team Fee: 9."),
+        ("| Plan | Fee |\n|---|---|\n| Solo | 1 |\n| Team | 9 |", "Plan Team, Fee: 9."),
         ("Hi. The team fee is 9. That was a mistake.", "The team fee is 9.\nThat was a mistake."),
         ("Hi.\n\nIt is not true that the\r\nteam fee is 9.", "Hi.\nIt is not true that the team fee is 9."),
     ],

@@ -252,7 +252,7 @@ def test_a_first_row_is_never_taken_for_a_header(runs, tmp_path):
     path, job = tmp_path / "tickets.txt", Job(questions=LATE.questions)
     path.write_text("My parcel came late\nIt came on time\n")
     with DecisionPort.open("rules") as port:
-        with pytest.raises(InputError, match="reads like a row"):
+        with pytest.raises(InputError, match="could be a row"):
             runs.map(port, path, job)
         path.write_text(f"Ticket body\n{path.read_text()}")
         assert runs.map(port, path, job).count() == 2

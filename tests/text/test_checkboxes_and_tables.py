@@ -16,7 +16,10 @@ from synapse_decisions.text.tables import tables_as_text
         ("Smoker? Yes ☐ No ☒", "Smoker? No"),
         ("Contract signed ☐\nDeposit paid ☑", "Deposit paid"),
         ("Options: [ ] Insured\nDone.", "Done."),
-        ("| ☐ | Signed |\n| Paid | ☐ |", "| | | | Paid | ☐ |"),
+        ("| Signed | ☐ |\n| Paid | ☐ | ☒ |", "| | | | Paid | ☐ | ☒ |"),
+        ("[ ]\n\nSigned\n\n[x]\n\nPaid", "Paid"),
+        ("□ Signed\n( ) Filed\n☒ Paid", "Paid"),
+        ("❑ A bullet", "❑ A bullet"),
         ("Take a[x] or [x](link).", "Take a[x] or [x](link)."),
     ],
 )

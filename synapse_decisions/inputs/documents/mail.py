@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from email.message import EmailMessage
 from typing import Any
 
+import webencodings
+
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.values import decode_text
 from synapse_decisions.inputs.documents.markdown import Extracted, check_length, heading
@@ -60,12 +62,17 @@ def _parts(part: Any, encoding: str, extract: Extract) -> Iterator[Extracted]:
     elif part.is_multipart():
         inner = part.get_payload()
         if kind == "multipart/alternative":  # The richest comes last, and only it shows what is struck out.
-            inner = [
+            bodies = [
                 one for one in inner if one.is_multipart() or one.get_content_subtype() in ("plain", "html")
-            ][-1:] or inner
+            ]
+            readings = (list(_parts(one, encoding, extract)) for one in reversed(bodies or inner))
+            yield from next((found for found in readings if any(one.text or one.gaps for one in found)), ())
+            return
+        pages = [one.get_payload(decode=True) for one in part.walk() if one.get_content_type() == "text/html"]
         for one in inner:
-            yield from _parts(one, encoding, extract)
-    elif kind not in _SIGNATURES and not _is_decoration(part):
+            if not _is_decoration(one, pages):
+                yield from _parts(one, encoding, extract)
+    elif kind not in _SIGNATURES:
         label = f"The attachment {name[:100]!r}" if name else f"A part of type {kind[:60]}"
         try:
             found = _content(part, encoding, extract)
@@ -75,18 +82,26 @@ def _parts(part: Any, encoding: str, extract: Extract) -> Iterator[Extracted]:
         yield Extracted(title + found.text, gaps=tuple(f"{label}: {gap}" for gap in found.gaps))
 
 
-def _is_decoration(part: Any) -> bool:
-    """Whether it is a picture that the body shows in place, such as a logo."""
-    return part.get_content_maintype() == "image" and "Content-ID" in part and not part.is_attachment()
+def _is_decoration(part: Any, pages: list[bytes]) -> bool:
+    """Whether it is a picture that an HTML body shows in place, such as a logo."""
+    link = f"cid:{str(part.get('Content-ID', '<>')).strip('<> ')}".encode(errors="replace")
+    return (
+        part.get_content_maintype() == "image"
+        and "Content-ID" in part
+        and any(link in page for page in pages)
+    )
 
 
 def _content(part: Any, encoding: str, extract: Extract) -> Extracted:
     data, encoding = part.get_payload(decode=True), part.get_content_charset() or encoding
+    # Mail programs mean by a label what browsers do: windows-1252 by iso-8859-1, and GBK by gb2312.
+    known = None if encoding == "us-ascii" else webencodings.lookup(encoding)
+    encoding = known.codec_info.name if known else encoding.replace("us-ascii", "utf-8")
     if part.defects:
         raise InputError("It is cut short or damaged. Save the mail again.")
     name, kind = part.get_filename() or "", part.get_content_type()
     if kind == "text/plain" and not name:
-        text = decode_text(data, "It", "utf-8" if encoding == "us-ascii" else encoding).replace("\r\n", "\n")
+        text = decode_text(data, "It", encoding).replace("\r\n", "\n")
         if str(part.get_param("format")).lower() == "flowed":  # A space at a line's end marks a soft break.
             text = re.sub(
                 r"(?<!\n--) \n(?![>\n])", "" if str(part.get_param("delsp")).lower() == "yes" else " ", text

@@ -10,7 +10,8 @@ from lxml import etree
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.inputs.documents import markdown
 from synapse_decisions.inputs.documents.markdown import TICKED, UNTICKED, Cell, Extracted
-from synapse_decisions.inputs.documents.styles import StyleSheets, is_for_screen
+from synapse_decisions.inputs.documents.selectors import Context
+from synapse_decisions.inputs.documents.styles import ZERO, StyleSheets, hides, is_for_screen
 
 MAX_ATTRIBUTES = 1000
 """The parser's time grows with the square of one tag's attributes."""
@@ -37,9 +38,22 @@ class _Event(NamedTuple):
     opens: bool = False
 
 
+class _Open(NamedTuple):
+    element: Any
+    children: Iterator[Any]
+    wrappers: Iterator[ElementWrapper]
+    context: Context
+    is_sizeless: bool = False
+    gap: str = ""
+    """A space around an element that its style sets apart from its neighbours."""
+
+
 def read_html(html: str) -> Extracted:
     page = _Page()
-    page.add(_events(_parsed(html)))
+    try:
+        page.add(_events(_parsed(html)))
+    except RecursionError:
+        raise InputError("Its styles are nested too deeply. Save it from a browser as PDF.") from None
     return Extracted("".join(page.pieces), tuple(page.lines))
 
 
@@ -64,33 +78,44 @@ def _parsed(html: str) -> Any:
 def _events(root: Any) -> Iterator[_Event]:
     """What a reader sees, in order. It keeps a stack of its own, as a page may be too deep for recursion."""
     sheets = StyleSheets(one.text or "" for one in root.iter("style") if is_for_screen(one.get("media", "")))
-    line, top = 1, ElementWrapper.from_html_root(root)
-    stack = [(root, iter([root]), iter([top]), False)]
+    line, stack = 1, [_Open(root, iter([root]), iter([ElementWrapper.from_html_root(root)]), Context())]
     while stack:
-        parent, children, wrappers, sizeless = stack[-1]
-        if (element := next(children, None)) is None:
+        parent = stack[-1]
+        if (element := next(parent.children, None)) is None:
             stack.pop()
-            yield _Event(parent, None, line)
-            text, sizeless = parent.tail, bool(stack) and stack[-1][3]
-        elif isinstance(element.tag, str) and _is_seen(
-            element, style := sheets.settled(wrapper := next(wrappers))
-        ):
-            line = element.sourceline if 0 < (element.sourceline or 0) < _LAST_LINE_KNOWN else line
-            # A size of 0 is often set on a wrapper, and set back on what it holds.
-            text, sizeless = element.text, style.get("font-size", sizeless)
-            stack.append((element, iter(element), wrapper.iter_children(), sizeless))
-            yield _Event(element, None, line, opens=True)
+            yield _Event(parent.element, None, line)
+            text = parent.gap + (parent.element.tail or "")
+        elif not isinstance(element.tag, str):
+            line, text = line + (element.text or "").count("\n"), element.tail
         else:
-            line += etree.tostring(element, with_tail=False).count(b"\n")
-            text = element.tail
-        if text and not sizeless:
+            style, context = sheets.style(wrapper := next(parent.wrappers), parent.context)
+            line = element.sourceline if 0 < (element.sourceline or 0) < _LAST_LINE_KNOWN else line
+            if _is_unseen(element) or hides(style):
+                # A cell that is struck out or invisible still holds its place in the row.
+                if (
+                    element.tag in ("td", "th", "svg")
+                    and style.get("display") != "none"
+                    and "hidden" not in element.attrib
+                ):
+                    yield from (_Event(element, None, line, opens=True), _Event(element, None, line))
+                line, text = line + etree.tostring(element, with_tail=False).count(b"\n"), element.tail
+            else:
+                # A size of 0 is often set on a wrapper, and set back on what it holds.
+                sizeless = (
+                    bool(ZERO.fullmatch(style["font-size"])) if "font-size" in style else parent.is_sizeless
+                )
+                gap = " " * (style.get("display", "inline") != "inline")
+                stack.append(_Open(element, iter(element), wrapper.iter_children(), context, sizeless, gap))
+                yield _Event(element, None, line, opens=True)
+                text = gap + (element.text or "")
+        if text and stack and not stack[-1].is_sizeless:
             yield _Event(None, text, line)
         line += (text or "").count("\n")
 
 
-def _is_seen(element: Any, style: dict[str, bool]) -> bool:
-    hidden = element.tag in _UNSEEN or "hidden" in element.attrib
-    return not hidden and not any(hides for name, hides in style.items() if name != "font-size")
+def _is_unseen(element: Any) -> bool:
+    is_closed = element.tag == "dialog" and "open" not in element.attrib
+    return is_closed or element.tag in _UNSEEN or "hidden" in element.attrib
 
 
 def _until_closed(events: Iterator[_Event], element: Any) -> Iterator[_Event]:
@@ -114,8 +139,14 @@ def _control(element: Any, *, in_cell: bool) -> str:
     """What a form's control shows. In a table's cell, an icon often stands for yes or no."""
     if element.tag == "option":
         return f"{TICKED if 'selected' in element.attrib else UNTICKED} "
-    if element.tag == "img":
-        return str(element.get("alt", "")) * in_cell
+    if (checked := element.get("aria-checked")) and element.tag != "input":
+        return f" {TICKED if checked == 'true' else UNTICKED} "
+    if element.tag in ("img", "svg", "i"):
+        return (
+            str(element.get("alt") or element.get("aria-label") or element.findtext("title") or "") * in_cell
+        )
+    if element.tag != "input":
+        return ""
     kind = element.get("type", "").lower()
     if kind in ("checkbox", "radio"):
         return f" {TICKED if 'checked' in element.attrib else UNTICKED} "
@@ -144,8 +175,8 @@ class _Page:
                 self._table(_until_closed(events, element))
             else:
                 self._boundary(element.tag, opens=opens)
-                if opens and element.tag in ("input", "option", "img"):
-                    self._text(_control(element, in_cell=self._in_cell), line)
+                if opens and (shown := _control(element, in_cell=self._in_cell)):
+                    self._text(shown, line)
 
     def _boundary(self, tag: str, *, opens: bool) -> None:
         if tag in ("sup", "sub"):

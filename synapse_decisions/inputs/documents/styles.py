@@ -1,49 +1,58 @@
 """Which elements a page's own style sheets hide or strike out."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import cssselect2
 import tinycss2
+from cssselect2 import ElementWrapper
+
+from synapse_decisions.inputs.documents.selectors import Context, Selectors
 
 MAX_NESTING = 8
+ZERO = re.compile(r"0*\.?0+[a-z%]*")
+_FAR_LEFT = re.compile(r"-(?:999|\d{4,})[a-z]+")
 _UNSEEN = {
     "display": re.compile("none"),
     "visibility": re.compile("hidden|collapse"),
     "content-visibility": re.compile("hidden"),
     "text-decoration": re.compile(".*line-through.*"),
-    "opacity": re.compile(r"0*\.?0+%?"),
-    "font-size": re.compile(r"0*\.?0+[a-z%]*"),
-    "left": re.compile(r"-\d{4,}[a-z]+"),
-    "text-indent": re.compile(r"-\d{4,}[a-z]+"),
+    "opacity": ZERO,
+    "left": _FAR_LEFT,
+    "text-indent": _FAR_LEFT,
 }
+_READ = {*_UNSEEN, "font-size", "height", "max-height", "overflow", "color", "background-clip"}
 _NOT_A_WIDE_SCREEN = re.compile(r"print|speech|max-(?:device-)?width|width ?<|prefers-|forced-|portrait|not ")
-Declaration = tuple[str, bool, bool]
-"""A property, whether it is important, and whether its value keeps the text from a reader."""
+Declaration = tuple[str, bool, str]
+"""A property, whether it is important, and its value."""
 
 
 class StyleSheets:
     def __init__(self, sheets: Iterable[str]) -> None:
-        self._matcher, self._has_rules = cssselect2.Matcher(), False
+        self._selectors = Selectors[list[Declaration]]()
         for sheet in sheets:
             for rule in _rules(tinycss2.parse_stylesheet(sheet, True, True), 0):
-                # A browser too passes over a rule whose selector it does not know.
-                with suppress(cssselect2.SelectorError, RecursionError):
-                    declared = _declarations(rule.content)
-                    for selector in cssselect2.compile_selector_list(rule.prelude) if declared else ():
-                        if selector.pseudo_element is None:
-                            self._matcher.add_selector(selector, declared)
-                            self._has_rules = True
+                if declared := _declarations(rule.content):
+                    self._selectors.add(rule.prelude, declared)
 
-    def settled(self, element: cssselect2.ElementWrapper) -> dict[str, bool]:
-        """For each property that the cascade gives this element, whether it keeps the text from a reader."""
-        matches = self._matcher.match(element) if self._has_rules else ()
-        declared = [one for *_, declarations in matches for one in declarations]
+    def style(self, element: ElementWrapper, context: Context) -> tuple[dict[str, str], Context]:
+        """The values that the cascade gives this element, and the context of its children."""
+        matches, inner = self._selectors.match(element, context)
+        declared = [one for declarations in matches for one in declarations]
         if style := element.etree_element.get("style"):
             declared += _declarations(style)
-        return {name: hides for name, _, hides in sorted(declared, key=lambda one: one[1])}
+        return {name: value for name, _, value in sorted(declared, key=lambda one: one[1])}, inner
+
+
+def hides(style: Mapping[str, str]) -> bool:
+    """Whether a reader cannot see the element's text, or sees it struck out."""
+    is_flat = any(ZERO.fullmatch(style.get(name, "")) for name in ("height", "max-height"))
+    is_clear = style.get("color") == "transparent" and style.get("background-clip") != "text"
+    return (
+        is_clear
+        or (is_flat and style.get("overflow") in ("hidden", "clip"))
+        or any(_UNSEEN[name].fullmatch(value) for name, value in style.items() if name in _UNSEEN)
+    )
 
 
 def is_for_screen(media: str) -> bool:
@@ -64,11 +73,8 @@ def _rules(nodes: Iterable[Any], depth: int) -> Iterator[Any]:
 
 def _declarations(block: Any) -> list[Declaration]:
     return [
-        (
-            name,
-            one.important,
-            bool(_UNSEEN[name].fullmatch(" ".join(tinycss2.serialize(one.value).lower().split()))),
-        )
+        (name, one.important, " ".join(tinycss2.serialize(one.value).lower().split()))
         for one in tinycss2.parse_blocks_contents(block, True, True)
-        if one.type == "declaration" and (name := one.lower_name.removesuffix("-line")) in _UNSEEN
+        if one.type == "declaration"
+        and (name := one.lower_name.removesuffix("-line").removeprefix("-webkit-")) in _READ
     ]

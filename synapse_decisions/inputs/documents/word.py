@@ -75,15 +75,29 @@ class _Document:
             for part in self._parts(RELATIONSHIP_TYPE.FOOTNOTES, RELATIONSHIP_TYPE.ENDNOTES)
             for note in parse_xml(part.blob)
         }
+        has_background = document.element.find(f"{W}background") is not None
+        self._bare_page = None if has_background else document.element.body
         self._asides: list[Any] = []
         """The notes and text boxes that were met last. They follow their paragraph or table."""
 
     def _parts(self, *kinds: str) -> list[Any]:
         return [one.target_part for one in self._document.part.rels.values() if one.reltype in kinds]
 
+    def _margins(self) -> Iterator[Any]:
+        """Word keeps the header of a first or an even page after it is switched off."""
+        for section in self._document.sections:
+            shown = {
+                "default": True,
+                "first": section.different_first_page_header_footer,
+                "even": self._document.settings.odd_and_even_pages_header_footer,
+            }
+            for reference in section._sectPr.iter(f"{W}headerReference", f"{W}footerReference"):
+                if shown.get(reference.get(f"{W}type"), True):
+                    yield self._document.part.related_parts[reference.rId]
+
     def extracted(self) -> Extracted:
         # Headers and footers come first, so that they fall under no section's heading.
-        margins = self._parts(RELATIONSHIP_TYPE.HEADER, RELATIONSHIP_TYPE.FOOTER)
+        margins = dict.fromkeys(self._margins())
         around = dict.fromkeys(
             text for part in margins for text in self._blocks(part.element, headings=False)
         )
@@ -125,7 +139,17 @@ class _Document:
         for run in _shown(paragraph, "r"):
             own = _format(run.find(f"{W}rPr"))
             look = format | self._style(own.get("rStyle")) | own
-            if _is_on(look, "strike", "dstrike", "vanish") or not (text := "".join(self._run(run))):
+            # White text may stand on a table's or a shape's colour, but not on the bare page.
+            is_white = (
+                paragraph.getparent() is self._bare_page
+                and look.get("color", "").upper() == "FFFFFF"
+                and not look.keys() & {"shd", "highlight"}
+            )
+            if (
+                is_white
+                or _is_on(look, "strike", "dstrike", "vanish")
+                or not (text := "".join(self._run(run)))
+            ):
                 continue
             if look.get("vertAlign", "baseline") != "baseline" and text[0] != "[":
                 text = markdown.script(pieces[-1], text, raised=look["vertAlign"] == "superscript")
@@ -153,6 +177,9 @@ class _Document:
                     state = _format(box)
                     is_ticked = _is_on(state, "checked" if "checked" in state else "default")
                     yield f" {TICKED if is_ticked else UNTICKED} "
+                case "fldChar" if (entries := child.find(f".//{W}ddList")) is not None:
+                    names = [one.get(f"{W}val") for one in entries.iter(f"{W}listEntry")]
+                    yield "".join(names[int(_format(entries).get("result", 0)) :][:1])
                 case "footnoteReference" | "endnoteReference":
                     key = name.removesuffix("Reference"), child.get(f"{W}id")
                     self._asides += [self._notes.pop(key)] if key in self._notes else []
@@ -164,7 +191,7 @@ class _Document:
     def _table(self, table: Any) -> str:
         rows = [row for row in _shown(table, "tr") if "del" not in _format(row.find(f"{W}trPr"))]
         cells = [list(_shown(row, "tc")) for row in rows]
-        if len(rows) < 2 or max(map(len, cells)) < 2 or table.find(f".//{W}tbl") is not None:
+        if len(rows) < 2 or max(map(len, cells)) < 2:
             # Such a table only lays the page out.
             return "\n\n".join(text for cell in chain(*cells) for text in self._blocks(cell, asides=False))
         laid: list[list[str]] = []

@@ -11,8 +11,8 @@ from synapse_decisions.core.errors import InputError
 from synapse_decisions.inputs.documents.markdown import Extracted, check_length
 from synapse_decisions.inputs.documents.pdf.annotations import Annotations
 from synapse_decisions.inputs.documents.pdf.graphics import Box, Graphics
-from synapse_decisions.inputs.documents.pdf.layout import lay_out
-from synapse_decisions.inputs.documents.pdf.lines import lines_of, with_fields
+from synapse_decisions.inputs.documents.pdf.lattice import with_ruled_tables
+from synapse_decisions.inputs.documents.pdf.lines import drawn_boxes, lines_of, with_fields
 from synapse_decisions.inputs.documents.pdf.paragraphs import PageBlock, blocks_of, page_texts
 from synapse_decisions.inputs.documents.pdf.words import Characters, upright
 
@@ -70,8 +70,9 @@ def _read_page(page: Any, text_page: Any, form: Any) -> tuple[list[PageBlock], s
     sheet, characters = Box(*turn.on_rect(*page.get_bbox())), Characters(text_page, turn)
     graphics, annotations = Graphics.of(page, turn), Annotations.of(page, form, turn)
     seen = characters.seen(sheet, graphics, annotations.struck)
-    lines = with_fields(lines_of(characters.words(seen), graphics.shapes), annotations.fields)
-    return list(blocks_of(lay_out(lines))), _fault(characters, graphics, sheet)
+    lines = lines_of(characters.words(seen), graphics.shapes)
+    lines = with_fields(lines, [*annotations.fields, *drawn_boxes(lines, graphics, annotations.fields)])
+    return list(blocks_of(with_ruled_tables(lines, graphics.shapes))), _fault(characters, graphics, sheet)
 
 
 def _fault(characters: Characters, graphics: Graphics, sheet: Box) -> str | None:

@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -10,7 +11,9 @@ from pypdfium2 import raw
 
 MAX_SEGMENTS = 50_000
 """Past this, a page is a map or a chart, and the rest of its paths are not followed."""
-NEARLY_WHITE, NEARLY_BLACK = 245, 60
+NEARLY_WHITE, PALE, NEARLY_BLACK = 245, 200, 60
+LARGEST_CHECKBOX = 22
+"""In points."""
 
 
 class Box(NamedTuple):
@@ -22,6 +25,10 @@ class Box(NamedTuple):
     @property
     def area(self) -> float:
         return max(0.0, self.right - self.left) * max(0.0, self.top - self.bottom)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.bottom + self.top) / 2
 
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.bottom <= y <= self.top
@@ -36,6 +43,13 @@ class Graphics:
     """The rectangles that may black words out."""
     backgrounds: list[Box] = field(default_factory=list)
     """All that white text could stand out against."""
+    squares: list[Box] = field(default_factory=list)
+    """Outlines of a checkbox's size."""
+    marks: list[Box] = field(default_factory=list)
+    """Slanted strokes and small blots, which may tick one."""
+    covers: list[tuple[int, Box]] = field(default_factory=list)
+    """White rectangles, each with how many text objects were drawn before it."""
+    text_order: dict[bytes, int] = field(default_factory=dict)
     segments: int = 0
 
     @classmethod
@@ -49,6 +63,7 @@ class Graphics:
     def _add(self, objects: Iterator[Any], outer: Any) -> None:
         for one in objects:
             if (kind := raw.FPDFPageObj_GetType(one)) == raw.FPDF_PAGEOBJ_TEXT:
+                self.text_order[bytes(one)] = len(self.text_order)
                 continue
             own, bounds = raw.FS_MATRIX(), [ctypes.c_float() for _ in range(4)]
             raw.FPDFPageObj_GetMatrix(one, own)
@@ -76,11 +91,29 @@ class Graphics:
         self.segments += raw.FPDFPath_CountSegments(path)
         if self.segments > MAX_SEGMENTS:
             return
-        for points in _subpaths(path, matrix):
+        subpaths, width, height = _subpaths(path, matrix), box.right - box.left, box.top - box.bottom
+        if max(width, height) < LARGEST_CHECKBOX:
+            is_slanted = any(
+                min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 1
+                for points in subpaths
+                for a, b in pairwise(points)
+            )
+            if is_slanted or shade < PALE:
+                self.marks.append(box)
+            elif stroked.value and min(width, height) > max(6, 0.85 * max(width, height)):
+                self.squares.append(box)
+        if (
+            fill_mode.value
+            and shade >= NEARLY_WHITE
+            and len(subpaths) == 1
+            and not raw.FPDFPageObj_HasTransparency(path)
+        ):
+            self.covers.append((len(self.text_order), box))
+        for points in subpaths:
             if shade < NEARLY_WHITE and len(points) <= 5:
                 self.shapes.append(_around(points))
                 self.black += self.shapes[-1:] * (shade < NEARLY_BLACK)
-            elif stroked.value:
+            if stroked.value:
                 self.shapes += (_around(points[n : n + 2]) for n in range(len(points) - 1))
 
 

@@ -24,6 +24,8 @@ _ENDS_SENTENCE = re.compile(r"[.!?。](?:\s|$)")
 
 class Table(NamedTuple):
     rows: list[list[Stack]]
+    has_groups: bool = False
+    """Whether its header takes two rows."""
 
 
 def lay_out(lines: Sequence[Line]) -> Iterator[Stack | Table]:
@@ -132,9 +134,29 @@ def _columns(rows: Sequence[list[Stack]]) -> list[Span]:
                 columns.append(span)
             elif len(met) == 1:
                 columns[met[0]] = min(span[0], columns[met[0]][0]), max(span[1], columns[met[0]][1])
+    columns = _paired(sorted(columns), rows)
     gaps = [right[0] - left[1] for left, right in pairwise(sorted(columns))]
     # The wide spaces of justified text leave no channel down the page.
     return sorted(columns) if gaps and min(gaps) > 0 and len(columns) <= 2 * max(map(len, rows)) - 2 else []
+
+
+def _paired(columns: Sequence[Span], rows: Sequence[list[Stack]]) -> list[Span]:
+    """A header on the left and its numbers on the right look like two columns, which no row has both of."""
+    spare, paired = len(columns) - max(map(len, rows)), list[Span]()
+    spans = [list(map(_span, row)) for row in rows] if spare > 0 else []
+    for column in columns:
+        if (
+            spare > 0
+            and paired
+            and not any(
+                all(any(_overlap(one, side) > 0 for one in row) for side in (paired[-1], column))
+                for row in spans
+            )
+        ):
+            paired[-1], spare = (paired[-1][0], column[1]), spare - 1
+        else:
+            paired.append(column)
+    return paired
 
 
 def _placed(row: Sequence[Stack], columns: Sequence[Span]) -> list[Stack]:

@@ -8,13 +8,15 @@ from itertools import pairwise
 
 from synapse_decisions.inputs.documents.markdown import TICKED, UNTICKED, script
 from synapse_decisions.inputs.documents.pdf.annotations import Field
-from synapse_decisions.inputs.documents.pdf.graphics import Box
+from synapse_decisions.inputs.documents.pdf.graphics import Box, Graphics
 from synapse_decisions.inputs.documents.pdf.words import Style, Word
 from synapse_decisions.text.sentences import ITEM
 from synapse_decisions.text.state import as_words
 
 COLUMN_GAP = 0.9
 """In ems, as are the other distances here. Words this far apart are in different columns."""
+MAX_DRAWN_BOXES = 300
+"""A page with more squares than this shows a chart or a grid."""
 _MARKER = re.compile(r"[☐☑☒–o●■\uf000-\uf0ff]")
 
 
@@ -157,3 +159,24 @@ def with_fields(lines: list[Line], fields: Sequence[Field]) -> list[Line]:
                 place = next((n + 1 for n, one in enumerate(lines) if one is label), len(lines))
                 lines.insert(place, Line.of(Word(text, box.left, box.right, Style(10, box.bottom))))
     return lines
+
+
+def drawn_boxes(lines: Sequence[Line], graphics: Graphics, fields: Sequence[Field]) -> list[Field]:
+    """The checkboxes that are only drawn: squares beside a line, with or without a mark in them."""
+    found: list[Field] = []
+    for box in graphics.squares if len(graphics.squares) <= MAX_DRAWN_BOXES else ():
+        level = [
+            line
+            for line in lines
+            if box.bottom - line.style.size / 2 <= line.style.baseline <= box.centre[1] + 1
+        ]
+        is_beside = any(
+            max(line.left - box.right, box.left - line.right) < 3 * line.style.size for line in level
+        )
+        if is_beside and not any(one.box.holds(*box.centre) for one in (*fields, *found)):
+            written = any(
+                box.left - 1 < word.left < word.right < box.right + 3 for line in level for word in line.words
+            )
+            is_ticked = written or any(box.holds(*mark.centre) for mark in graphics.marks)
+            found.append(Field(box, TICKED if is_ticked else UNTICKED, ""))
+    return found

@@ -30,13 +30,16 @@ class PageBlock(NamedTuple):
     is_bold: bool
     """For a table, whether its first row is."""
     rows: Sequence[Sequence[str]] = ()
+    has_groups: bool = False
 
 
 def blocks_of(parts: Iterable[Stack | Table]) -> Iterator[PageBlock]:
     for part in parts:
         if isinstance(part, Table):
             is_bold = all(line.is_bold for cell in part.rows[0] for line in cell)
-            yield PageBlock("", 0, is_bold, [[_joined(cell) for cell in row] for row in part.rows])
+            yield PageBlock(
+                "", 0, is_bold, [[_joined(cell) for cell in row] for row in part.rows], part.has_groups
+            )
             continue
         paragraphs = [part[:1]] if part else []
         for above, line in pairwise(part):
@@ -83,27 +86,33 @@ def page_texts(pages: Sequence[Sequence[PageBlock]]) -> list[str]:
         written, carried, header = [], header, []
         for number, block in enumerate(page):
             if block.rows:
-                # A table that the page's end cut short goes on under the header that it had.
-                goes_on = (
-                    number < 2 and not block.is_bold and carried and len(carried[0]) == len(block.rows[0])
-                )
                 rows = (
-                    [*carried, *block.rows] if goes_on and carried[0] != block.rows[0] else list(block.rows)
+                    [carried[0], *block.rows] if number < 2 and _goes_on(block, carried) else list(block.rows)
                 )
-                header = rows[:1] if number >= len(page) - 3 and len(rows[0]) > 2 else []
-                written.append(
-                    "\n".join(filter(None, markdown.table_lines(rows, int(block.is_bold) or None)))
-                )
+                header = [rows[0], rows[-1]] if number >= len(page) - 3 and len(rows[0]) > 2 else []
+                marked = 2 if block.has_groups else int(block.is_bold) or None
+                written.append("\n".join(filter(None, markdown.table_lines(rows, marked))))
             else:
                 is_running = (
                     number in (0, len(page) - 1) and repeats[_without_numbers(block)] >= RUNNING_HEAD_PAGES
                 )
                 level = 0 if is_running else _heading_level(block, body)
                 written.append(markdown.heading(block.text, level) if level else block.text)
+                carried = [] if level else carried
         # A page's last sentence may go on overleaf, so only a heading or a table is set off from it.
         text = re.sub(r"\n\n(?=[•●■◦▪] )", "\n", "\n\n".join(written))
         texts.append("\n" * (bool(texts) and text.startswith(("#", "|"))) + text)
     return _rejoined(texts)
+
+
+def _goes_on(table: PageBlock, before: Sequence[Sequence[str]]) -> bool:
+    """Whether it is the rest of the last page's table, given that one's header and last row."""
+    first = table.rows[0]
+    if not before or table.is_bold or len(first) != len(before[0]) or first == before[0]:
+        return False
+    # A row of words, where the last one had numbers, is a header of its own.
+    has_digits = (any(char.isdigit() for cell in row for char in cell) for row in (first, before[1]))
+    return next(has_digits) >= next(has_digits)
 
 
 def _without_numbers(block: PageBlock) -> str:

@@ -37,6 +37,7 @@ class Style(NamedTuple):
     is_invisible: bool = False
     """OCR puts such text over a scan."""
     font: str = ""
+    owner: bytes = b""
 
 
 @dataclass(slots=True)
@@ -89,7 +90,7 @@ class Characters:
         self.is_invisible = invisible > 0
 
     def seen(self, page: Box, graphics: Graphics, struck: list[Box]) -> Any:
-        """For each character, whether it is on the page, shows, and is not struck or blacked out."""
+        """For each character, whether it is on the page, shows, and is not struck out or covered."""
         seen = self._within(page) & (self._size > 0)
         for hidden, behind in (
             (self.is_invisible, graphics.images),
@@ -98,6 +99,9 @@ class Characters:
             for box in behind if hidden.any() else ():
                 hidden = hidden & ~self._within(box)
             seen &= ~hidden
+        order = np.array([graphics.text_order.get(one.owner, np.inf) for one in self.styles])
+        for drawn_before, box in graphics.covers:
+            seen &= ~(self._within(box) & (order < drawn_before) & (box.top - box.bottom < 5 * self._size))
         for box in struck:
             seen &= ~self._within(box)
         for box in graphics.black:
@@ -186,4 +190,5 @@ def _style(text_page: Any, index: int, owner: Any, turn: Any) -> Style:
         shade=shade_of(owner) if mode == raw.FPDF_TEXTRENDERMODE_FILL else 128,
         is_invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
         font=re.sub(r"(?<=s)2", " 2", symbols[0]) if symbols else "",
+        owner=bytes(owner),
     )
