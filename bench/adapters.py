@@ -12,7 +12,7 @@ from typing import NamedTuple
 import torch
 from adapters_network import AdaptedNetwork
 from safetensors.torch import save_file
-from tasks import PUBLIC, Row, own_rows, public_rows
+from tasks import CALIBRATING_ROWS, PUBLIC, Row, own_rows, public_rows
 from torch.nn.functional import cross_entropy
 
 from synapse_decisions.config.environment import Environment
@@ -28,6 +28,7 @@ MOST_OPTIONS = 3
 """A row is read with its answer and a draw of the others, which saves a third of the time."""
 WITHOUT_ANSWER = 0.12
 """In this share of choices the right option is left out, which teaches the model that none may fit."""
+INTENTS = ("banking77", "clinc150")
 BATCH_TOKENS, LEARNING_RATE, WARM_UP = 1100, 1e-3, 20
 
 
@@ -39,7 +40,9 @@ class Example(NamedTuple):
     """The logit of "none of them". A score has no such answer."""
 
 
-def example(row: Row, tokenizer: PairTokenizer, rng: random.Random) -> Example | None:
+def example(
+    row: Row, tokenizer: PairTokenizer, rng: random.Random, most: int = MOST_OPTIONS
+) -> Example | None:
     worded = prepare(row.state, row.question)
     tested, gold = worded.tested, row.gold
     keys = rng.sample(list(tested.by_key), len(tested.by_key))
@@ -51,7 +54,7 @@ def example(row: Row, tokenizer: PairTokenizer, rng: random.Random) -> Example |
         keys.sort(key=lambda key: (key != gold, -len(stems.intersection(content_stems(tested.gists[key])))))
         if keys[0] == gold and keys[1:] and rng.random() < WITHOUT_ANSWER:
             keys.pop(0)
-    keys = keys[:MOST_OPTIONS]
+    keys = keys[:most]
     target = [*(float(key == gold) for key in keys), float(gold not in keys)]
     if gold is None and not tested.gists:
         target = [0.5, 0.5]
@@ -75,9 +78,9 @@ def batches(examples: Sequence[Example], rng: random.Random) -> list[list[Exampl
     return rng.sample(made, len(made))
 
 
-def train(network: AdaptedNetwork, steps: Sequence[Sequence[Example]]) -> None:
+def train(network: AdaptedNetwork, steps: Sequence[Sequence[Example]], rate: float) -> None:
     weights = list(network.adapter.values())
-    optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0)
+    optimizer = torch.optim.AdamW(weights, rate, weight_decay=0)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / WARM_UP, 1 - step / len(steps))
     )
@@ -98,6 +101,22 @@ def train(network: AdaptedNetwork, steps: Sequence[Sequence[Example]]) -> None:
             print(f"step {step} of {len(steps)}: loss {sum(losses[-50:]) / 50:.3f}", flush=True)
 
 
+def finish(network: AdaptedNetwork, tokenizer: PairTokenizer, data: Path) -> None:
+    """Few tasks have dozens of near options, and the first pass weakens the model on those.
+
+    A short second pass reads such rows against more rivals, among as many others. Only half of its step
+    is kept, since the whole costs accuracy on other questions.
+    """
+    rng = random.Random(1)
+    intents = [row for name in INTENTS for row in public_rows(data, name)[PUBLIC[name] + CALIBRATING_ROWS :]]
+    made = [example(row, tokenizer, rng, 2 * MOST_OPTIONS - 1) for row in intents]
+    made += [example(row, tokenizer, rng) for row in rng.sample(own_rows(calibrating=False), len(intents))]
+    before = {name: one.detach().clone() for name, one in network.adapter.items()}
+    train(network, batches([one for one in made if one], rng), LEARNING_RATE / 2)
+    for name, one in network.adapter.items():
+        one.data.lerp_(before[name], 0.5)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", help="a name in the catalogue")
@@ -116,7 +135,8 @@ def main() -> None:
         f"{len(examples):,} rows, {sum(len(p) for one in examples for p in one.pairs):,} tokens", flush=True
     )
     network = AdaptedNetwork(loaded.ref.folder)
-    train(network, batches(examples, rng))
+    train(network, batches(examples, rng), LEARNING_RATE)
+    finish(network, tokenizer, arguments.data)
     tensors = {name: one.detach().half() for name, one in network.adapter.items()}
     save_file(tensors, ADAPTERS / f"{arguments.model}.safetensors")
 

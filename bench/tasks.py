@@ -22,7 +22,9 @@ PUBLIC = {
     "banking77": 100,
     "clinc150": 100,
 }
-"""How many rows of each public set's training families an adapter learns from. Later ones calibrate it."""
+"""How many rows of each public set's training families an adapter learns from. The next ones calibrate it."""
+CALIBRATING_ROWS = 40
+"""Of each public set. People wrote these, and they keep the judge from trusting model-written text alone."""
 
 
 class Row(NamedTuple):

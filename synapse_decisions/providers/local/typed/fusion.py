@@ -7,7 +7,7 @@ from synapse_decisions.models.adapters import SCALE
 from synapse_decisions.providers.local.typed.hypotheses import HypothesisSet
 from synapse_decisions.providers.local.typed.scoring import Scores
 
-SIMILARITY_WEIGHTS = ((5, 4.0), (150, 20.0))
+SIMILARITY_WEIGHTS = ((5, 3.0), (150, 14.0))
 """The similarity's weight by number of options, interpolated. Among many, NLI accepts more by chance."""
 NEUTRAL_SIMILARITY = 0.3
 RESEMBLANCE_WEIGHT = 8.0

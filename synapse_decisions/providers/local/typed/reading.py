@@ -17,9 +17,9 @@ from synapse_decisions.text.replies import without_quoted_mail
 from synapse_decisions.text.state import Renderer
 from synapse_decisions.text.tables import tables_as_text
 
-NOTHING_FITS = -2.0
+NOTHING_FITS = -2.5
 """With no option's logit above this, the text is about something else."""
-ALSO_APPLIES = -1.0
+ALSO_APPLIES = -2.5
 """From this logit, an option that did not win may still be the one that a rule puts first."""
 
 
