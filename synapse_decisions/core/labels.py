@@ -55,6 +55,12 @@ class LabelReader:
                 self._meanings = {_folded(str(level)): {key} for key, [level] in names.items()}
                 self._expected = ", ".join(self._meanings)
 
+    def spelling(self, key: str) -> str:
+        """A label that `read` takes for this key."""
+        return (
+            key if key in self._keys else next(name for name, keys in self._meanings.items() if keys == {key})
+        )
+
     def read(self, label: object) -> str:
         text = cell_text(label)
         if text in self._keys:

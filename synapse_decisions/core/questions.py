@@ -220,7 +220,7 @@ def _check_hypotheses(question: Noul | Choice | Score) -> None:
 
 
 def _check_examples(question: Noul | Choice | Score) -> None:
-    """Key the examples like the probabilities. A level may go by its name, and a side by yes or no."""
+    """Give each answer one spelling, which reads back as the same answer when the question is stored."""
     given = question.examples
     if given is None:
         return
@@ -229,7 +229,7 @@ def _check_examples(question: Noul | Choice | Score) -> None:
     reader, examples = LabelReader(question), dict[str, list[Any]]()
     for answer, states in given.items():
         with input_errors_at("In the examples:"):
-            examples.setdefault(reader.read(answer), []).extend(states)
+            examples.setdefault(reader.spelling(reader.read(answer)), []).extend(states)
     for key, states in examples.items():
         if len(states) > MAX_EXAMPLES:
             raise InputError(
@@ -239,3 +239,11 @@ def _check_examples(question: Noul | Choice | Score) -> None:
         for state in states:
             check_content(state, f"An example of {key[:80]!r}")
     structs.force_setattr(question, "examples", {key: one for key, one in examples.items() if one} or None)
+
+
+def examples_by_key(question: Noul | Choice | Score) -> Examples:
+    """Levels that are named by numbers have their examples under those names, not under their indexes."""
+    if not (question.examples and isinstance(question, Score)):
+        return question.examples or {}
+    reader = LabelReader(question)
+    return {reader.read(label): states for label, states in question.examples.items()}

@@ -125,7 +125,10 @@ class Pipeline:
         if reading.reason != "input_too_long":
             return reading
         return structs.replace(
-            reading, detail=self.options.terms.word(Message(f"{reading.detail} Nothing was cut:", "too_long"))
+            reading,
+            detail=self.options.terms.word(
+                Message(f"{reading.detail} No part was judged alone:", "too_long")
+            ),
         )
 
     async def criteria(self, provider: Provider, name: str) -> Criteria:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, count, islice
 from pathlib import Path
@@ -152,7 +153,11 @@ def _obvious_field(head: list[Record], job: Job, *, has_header: bool) -> str:
     if len(candidates) != 1:
         raise InputError("It is not clear which fields a provider may see.", "unclear_field", names=names)
     [name] = candidates
-    is_unsure = has_header and len(names) == 1 and fold(name).removesuffix("s") not in USUAL_HEADERS
+    is_unsure = (
+        has_header
+        and len(names) == 1
+        and re.split("[ _]", fold(name))[-1].removesuffix("s") not in USUAL_HEADERS
+    )
     if is_unsure or len(name.split()) > MOST_NAME_WORDS or name.endswith((".", "!", "?")):
         raise InputError("The header could be a row.", "no_header", names=[name])
     return name

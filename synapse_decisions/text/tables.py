@@ -51,6 +51,9 @@ def row_as_text(row: str, header: str, about: Collection[str]) -> str:
     named = {column for column in columns if any(stem in about for stem in content_stems(column))}
     marks = {column for column, value in cells if value.lower() in ("yes", "no", "none", "")}
     left_out = marks - named if named and len(marks) > 1 else set()
+    if named and not any(value for column, value in cells if column in named):
+        # A model would fill the blank from its neighbour.
+        left_out |= {column for column, value in cells if any(map(str.isdigit, value))}
     sentences = [
         f"{f'{kind} {label}'.strip()}, {column}".strip(", ") + f": {value.rstrip('.') or _BLANK}."
         for column, value in cells

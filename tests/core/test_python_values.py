@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from synapse_decisions import Choice, InputError, Noul, Request, Score, load_questions
 from synapse_decisions.core.question_format import parse_question, to_mapping
+from synapse_decisions.core.questions import examples_by_key
 from synapse_decisions.inputs.records import read_records
 
 Team = Enum("Team", {"BILLING": "billing", "TECH": "technical"})
@@ -68,6 +69,12 @@ def test_examples_are_keyed_as_labels_are(tmp_path):
         "1": ["Grr"],
         "0": ["Hi"],
     }
+
+
+def test_levels_named_by_numbers_keep_their_examples_when_stored():
+    question = Score("Stars?", [1, 2, 3], examples={1: ["Awful"], 3: ["Fine"]})
+    stored = parse_question(to_mapping(question), "It")
+    assert examples_by_key(stored) == examples_by_key(question) == {"0": ["Awful"], "2": ["Fine"]}
 
 
 @pytest.mark.parametrize(

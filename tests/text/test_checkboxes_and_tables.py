@@ -41,3 +41,8 @@ def test_a_cell_is_read_with_the_names_of_its_row_and_column():
         tables_as_text(table, "It is warm.") == f"Room Attic, Bath: No. Room Attic, Lift: left blank. {note}"
     )
     assert tables_as_text(table, "It has a bath.") == f"Room Attic, Bath: No. {note}"
+
+
+def test_a_blank_cell_is_not_shown_beside_its_neighbours_figure():
+    table = "| Site | May | June |\n|---|---|---|\n| Ely | 40 | |"
+    assert tables_as_text(table, "Ely sold 40 in June.") == "Site Ely, June: left blank."

@@ -71,6 +71,7 @@ def _split(tokens: Sequence[Any]) -> Iterator[list[tuple[str | None, list[Any]]]
     """Each selector of a list, as its compound selectors with the combinator before each."""
     parts: list[tuple[str | None, list[Any]]] = []
     pending: str | None = None
+    token: Any
     for token in (*tokens, ","):
         if token == ",":
             if parts and not any(_searches(one) for _, compound in parts for one in compound):

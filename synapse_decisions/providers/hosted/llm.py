@@ -10,7 +10,7 @@ from synapse_decisions.config.schema import HostedEntry, LlmEntry
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.question_format import to_jev
-from synapse_decisions.core.questions import Noul, Score
+from synapse_decisions.core.questions import Noul, Score, examples_by_key
 from synapse_decisions.core.values import Content, as_text, parse_json
 from synapse_decisions.providers.hosted.adapter import (
     Adapter,
@@ -148,4 +148,4 @@ def _question(question: Primitive, *, with_examples: bool) -> dict[str, Any]:
     sent = to_jev(question)
     if isinstance(question, Score):
         sent["criteria"] = dict(zip(question.keys, question.criteria, strict=True))
-    return sent | ({"examples": question.examples} if with_examples and question.examples else {})
+    return sent | ({"examples": examples_by_key(question)} if with_examples and question.examples else {})

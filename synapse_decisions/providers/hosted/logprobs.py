@@ -3,12 +3,15 @@
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+LEAST_SHARE = 0.05
+"""Where less of the probability than this spells any answer, the schema forced one, and the rest is doubt."""
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
 
 
@@ -50,7 +53,7 @@ def distributions(
         steps = [
             (end - len(token.data), token)
             for end, token in zip(ends, tokens, strict=True)
-            if end > start + 1 and end - len(token.data) < value.end()
+            if end > start and end - len(token.data) < value.end()
         ]
         texts = {key: text[:start] + json.dumps(key, ensure_ascii=False).encode() for key in keys[name]}
         if text.startswith(texts[json.loads(value[0])]) and (shares := _walk(steps, texts)):
@@ -67,11 +70,15 @@ def _walk(steps: Sequence[tuple[int, Token]], texts: Mapping[str, bytes]) -> dic
     for place, token in steps:
         if len(rivals) == 1:
             break
+        if not token.top_logprobs and all(texts[key].startswith(token.data, place) for key in rivals):
+            continue  # Every answer begins so.
         if not token.top_logprobs or not token.probability:
             return None
-        listed = {one.data: one.probability for one in token.top_logprobs if one.data}
-        least = min(listed.values(), default=0.0)
-        listed[token.data] = token.probability
+        listed = defaultdict[bytes, float](float)
+        for one in token.top_logprobs:  # Different tokens may have the same text.
+            listed[one.data] += one.probability
+        least = min(one.probability for one in token.top_logprobs)
+        chosen = listed[token.data] = max(listed[token.data], token.probability)
         fitting = {
             data: [
                 key for key in rivals if texts[key][place:][: len(data)] == data[: len(texts[key]) - place]
@@ -79,16 +86,19 @@ def _walk(steps: Sequence[tuple[int, Token]], texts: Mapping[str, bytes]) -> dic
             for data in listed
         }
         following = fitting.pop(token.data)
-        branches = [(listed[data], keys) for data, keys in fitting.items() if keys]
+        branches = [(listed[data], keys) for data, keys in fitting.items() if 0 < len(keys) < len(rivals)]
         # An answer that no listed token begins may be as likely as the last one listed.
         shown = {key for _, keys in branches for key in keys}.union(following)
         if unlisted := [key for key in rivals if key not in shown]:
             branches.append((min(least, max(0.0, 1 - sum(listed.values()))), unlisted))
         # Servers report probabilities from before the schema was applied, so other tokens do not count.
-        total = token.probability + sum(probability for probability, _ in branches)
+        total = chosen + sum(probability for probability, _ in branches)
+        if total < LEAST_SHARE and len(following) < len(rivals):
+            branches.append((LEAST_SHARE - total, rivals))
+            total = LEAST_SHARE
         for probability, keys in branches:
             for key in keys:
                 shares[key] += left * probability / total / len(keys)
-        rivals, left = following, left * token.probability / total
+        rivals, left = following, left * chosen / total
     shares[rivals[0]] += left
     return {key: min(1.0, share) for key, share in shares.items()}

@@ -8,7 +8,6 @@ from synapse_decisions.config.schema import BuiltinEntry, LocalEntry
 from synapse_decisions.core.answers import Reading, Step, Usage
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.hashing import digest
-from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.core.questions import Choice, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import Content
@@ -56,13 +55,13 @@ class LocalProvider:
             return 1
         # Imported here, so that `classify` does not pay for them.
         from synapse_decisions.providers.local.typed.scoring import most_pairs
-        from synapse_decisions.providers.local.typed.wording import prepare
-        from synapse_decisions.text.replies import without_quoted_mail
+        from synapse_decisions.providers.local.typed.wording import prepare, without_quotations
 
         roles = self._supervisor.roles
-        worded = prepare(state, question, renderer, tuned=roles.questions.adapter is not None)
+        tuned = roles.questions.adapter is not None
+        worded = prepare(state, question, renderer, tuned=tuned)
         return most_pairs(worded.tested, roles) * (
-            2 if without_quoted_mail(worded.premise[:MAX_TEXT_BYTES]) else 1
+            2 if without_quotations(state, question, worded, tuned=tuned) else 1
         )
 
     def _rubric(self, question: Question) -> str:

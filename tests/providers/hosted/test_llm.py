@@ -55,7 +55,21 @@ def test_a_token_may_begin_before_the_answer():
 
 def test_an_answer_that_the_schema_forced_is_not_sure():
     forced = Token("true", math.log(1e-6), top_logprobs=[Candidate("I", -0.1), Candidate("The", -5)])
-    assert shares([token('{"q": "'), forced, token('"}')], ["true", "false"])["true"] < 0.5
+    assert shares([token('{"q": "'), forced, token('"}')], ["true", "false"])["true"] <= 0.5
+
+
+def test_a_rival_counts_wherever_and_however_often_it_is_listed():
+    twice = Token(
+        "true", math.log(0.55), top_logprobs=[Candidate("false", math.log(0.45)), Candidate("false", -20)]
+    )
+    assert shares([token('{"q": "'), twice, token('"}')], ["true", "false"])["true"] == pytest.approx(0.55)
+    early = [
+        token('{"q": '),
+        token('"', Q=0.5, Qfalse=0.5),
+        token("true", true=0.99, false=0.01),
+        token('"}'),
+    ]
+    assert shares(early, ["true", "false"])["true"] == pytest.approx(0.495)
 
 
 def test_tokens_with_no_alternatives_give_no_probabilities():

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 
 import pytest
 from places import ROOT
@@ -10,7 +11,6 @@ from tiny import pinned
 from synapse_decisions import Choice, DecisionPort, Noul, Request, Score
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.core.question_format import parse_question
-from synapse_decisions.evaluation.studies.budget import Counter
 from synapse_decisions.models.launch import interpreter_sha256
 from synapse_decisions.setup.pulling import pull_model
 
@@ -47,7 +47,7 @@ def test_denials_silence_and_texts_that_fit_no_option(port):
     assert {name: answer.value for name, answer in answers.items()} == {
         "close": False,
         "not_close": True,
-        "lost": False,
+        "lost": None,
         "lost_asked": None,
         "cooking": None,
         "cooking_or_other": "other",

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synapse_decisions import Choice, InputError, Noul, Score
-from synapse_decisions.providers.local.typed.wording import prepare
+from synapse_decisions.providers.local.typed.wording import prepare, without_quotations
 from synapse_decisions.text.replies import without_quoted_mail
 from synapse_decisions.text.state import render
 
@@ -29,6 +29,8 @@ def hypotheses(question, **options):
     Return true if it is rude, otherwise false -> true -> It is rude.
     FALSE if the review is positive -> false -> The review is positive.
     True unless it is a joke -> false -> It is a joke.
+    TRUE if the buyer says otherwise -> true -> The buyer says otherwise.
+    FALSE if it is new, and true if it is used. -> true -> It is used. No: It is new.
     No unless it is paid -> true -> It is paid.
     Urgent? FALSE if it is a joke. -> true -> The answer to "Urgent?" is yes. FALSE if it is a joke.
     """),
@@ -100,6 +102,15 @@ def test_a_rule_is_read_or_else_no_answer_is_accepted(kind):
 )
 def test_the_newest_mail_is_told_from_what_it_quotes(text, newest):
     assert without_quoted_mail(text) == newest
+
+
+def test_a_quotation_in_one_field_takes_no_other_field_with_it():
+    state, question = (
+        {"body": "Fine.\n-----Original Message-----\nHello.", "tier": "gold"},
+        Noul("Is it gold?"),
+    )
+    newest = without_quotations(state, question, prepare(state, question), tuned=True)
+    assert newest.premise == "body: Fine.\ntier: gold"
 
 
 def test_backticks_select_from_the_state_or_the_instructions():

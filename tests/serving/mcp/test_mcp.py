@@ -237,7 +237,7 @@ def test_bad_arguments_name_their_cause_and_quote_no_text(agent, site):
         ),
         ("'body', 'stars'", "decision_map", {"file": "tickets.csv", "questions": LATE}),
         ("`source_field`", "decision_map", {"file": "tickets.csv"}),
-        ("reads like a row", "decision_map", {"file": bare, "questions": LATE}),
+        ("could be a row", "decision_map", {"file": bare, "questions": LATE}),
         ("no field 'text'", "decision_map", {"file": bare, "questions": LATE, "project": ["text"]}),
         ("Name the `run`", "decision_results", {"verdict": ["FAIL"]}),
         ("`limit` must be a whole number", "decision_results", {"limit": 10_000}),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.limits import MAX_TEXT_BYTES
 from synapse_decisions.providers.local.typed.hypotheses import HypothesisSet
 from synapse_decisions.providers.local.typed.instructions import (
     Instructions,
@@ -22,8 +23,11 @@ _OPENING = re.compile(
     re.I,
 )
 _CLOSING = re.compile(
-    r"[,;]? (?:and )?(?:(?:otherwise|else),? (?:\w+ )?(?:false|no|true|yes)|\w+ otherwise)\.?$", re.I
+    r"[,;]? (?:and )?(?:(?:otherwise|else),? (?:\w+ )?(?:false|no|true|yes)|"
+    r"(?:false|no|true|yes) otherwise)\.?$",
+    re.I,
 )
+_SECOND_SIDE = re.compile(r"[,;.] (?:and |but )?(?=(?:true|false|yes|no) (?:if|when) )", re.I)
 _OTHER_SIDE = {"true": "false", "false": "true"}
 
 
@@ -33,6 +37,13 @@ def to_condition(
     if own:
         fallback = next((side for side in _OTHER_SIDE if side not in own), None)
         return HypothesisSet(by_key={side: (own[side],) for side in own}, fallback=fallback)
+    halves = _SECOND_SIDE.split(tidy(text)) if not criteria and len(text) < MAX_TEXT_BYTES else []
+    if (
+        len(halves) == 2
+        and _OPENING.match(halves[0])
+        and len(sides := dict(_statement((half,)) for half in halves)) == 2
+    ):
+        text, criteria = "", sides  # "TRUE if…, and FALSE if…" describes both sides.
     instructions = Instructions.of(text if " " in text else as_words(text), tuned=tuned)
     described = {side: as_sentence(tidy(one)) for side, one in criteria.items() if not is_formality(one)}
     if instructions.sentences:

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from synapse_decisions.core.answers import Reading, Reason
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.probability import likeliest, softmax
+from synapse_decisions.core.questions import examples_by_key
 from synapse_decisions.core.values import Content
 from synapse_decisions.providers.local.models import ModelRunner, TooLong
 from synapse_decisions.providers.local.typed.fusion import logits_of
 from synapse_decisions.providers.local.typed.hypotheses import HypothesisSet
 from synapse_decisions.providers.local.typed.offsets import MOST_ANSWERS, fit_offsets
 from synapse_decisions.providers.local.typed.scoring import score
-from synapse_decisions.providers.local.typed.wording import Typed, WordedQuestion, prepare
+from synapse_decisions.providers.local.typed.wording import Typed, WordedQuestion, prepare, without_quotations
 from synapse_decisions.text.checkboxes import ticked_only
-from synapse_decisions.text.replies import without_quoted_mail
 from synapse_decisions.text.state import Renderer
 from synapse_decisions.text.tables import tables_as_text
 
@@ -30,24 +30,41 @@ async def read_typed(
     worded = prepare(state, question, renderer, tuned=tuned)
     examples = {
         key: [prepare(one, question, tuned=tuned) for one in states]
-        for key, states in (question.examples or {}).items()
+        for key, states in examples_by_key(question).items()
     }
     premises = {key: [one.premise for one in some] for key, some in examples.items()}
-    tested, offsets = worded.tested, await _offsets(models, question, examples, tuned=tuned)
+    notes = [
+        *worded.notes,
+        *(
+            f"In an example: {note}"
+            for some in examples.values()
+            for one in some
+            for note in one.notes
+            if note not in worded.notes
+        ),
+    ]
+    if len(examples) == 1:
+        notes.append(
+            "Examples of only one answer show no boundary, so they were not used. Add some of another."
+        )
+    try:
+        tested, offsets = worded.tested, await _offsets(models, question, examples, tuned=tuned)
+    except TooLong as error:
+        return Reading(reason="invalid_input", detail=f"An example is too long. {error} Shorten it.")
 
-    async def read(premise: str) -> tuple[dict[str, float], list[str], str | None]:
-        scores = await score(models, tables_as_text(ticked_only(premise), ""), tested, premises)
-        logits = logits_of(tested, scores, tuned=tuned)
+    async def read(one: WordedQuestion) -> tuple[dict[str, float], list[str], str | None]:
+        scores = await score(models, tables_as_text(ticked_only(one.premise), ""), one.tested, premises)
+        logits = logits_of(one.tested, scores, tuned=tuned)
         return (
-            {key: one + offsets.get(key, 0) for key, one in logits.items()},
+            {key: logit + offsets.get(key, 0) for key, logit in logits.items()},
             list(scores.log_odds),
             scores.unread,
         )
 
-    logits, keys, unread = await read(worded.premise)
+    logits, keys, unread = await read(worded)
     probabilities, detail = softmax(logits), unread or _doubt(tested, logits)
     reason: Reason | None = "low_confidence" if detail else None
-    if not unread and not tested.claim_name and (newest := without_quoted_mail(worded.premise)):
+    if not unread and (newest := without_quotations(state, question, worded, tuned=tuned)):
         own = softmax((await read(newest))[0])
         if likeliest(own) != likeliest(probabilities):
             reason = "conflicting_evidence"
@@ -63,7 +80,7 @@ async def read_typed(
             if key in keys
         },
         unread=bool(unread),
-        notes=worded.notes,
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
@@ -84,20 +101,16 @@ async def _offsets(
     models: ModelRunner, question: Typed, examples: Mapping[str, list[WordedQuestion]], *, tuned: bool
 ) -> dict[str, float]:
     """They are fitted once, however many states the question is asked of."""
-    keys = sorted(question.keys)
-    if not examples or len(keys) > MOST_ANSWERS:
+    keys = sorted(examples)
+    if len(keys) < 2 or len(question.keys) > MOST_ANSWERS:
         return {}
 
     async def fit() -> list[float]:
         read = []
         for key, some in examples.items():
             for one in some:
-                try:
-                    scores = await score(models, one.premise, one.tested, {})
-                except TooLong as error:
-                    raise TooLong(f"An example of {key[:80]!r} is too long. {error}") from None
-                read.append((key, logits_of(one.tested, scores, tuned=tuned)))
-        offsets = fit_offsets(read)
-        return [offsets[key] for key in keys]
+                logits = logits_of(one.tested, await score(models, one.premise, one.tested, {}), tuned=tuned)
+                read.append((key, {name: logits[name] for name in keys}))
+        return list(fit_offsets(read).values())
 
     return dict(zip(keys, await models.once(digest(question.as_asked()), fit), strict=True))

@@ -23,6 +23,7 @@ from synapse_decisions.providers.local.typed.references import (
     mentions_in,
     substitute,
 )
+from synapse_decisions.text.replies import without_quoted_mail
 from synapse_decisions.text.state import Renderer, as_words, render
 
 Typed: TypeAlias = Noul | Choice | Score
@@ -59,6 +60,34 @@ def prepare(
     build = _cached_hypotheses_for if len(asked) <= MAX_CACHED_BYTES else _hypotheses_for
     tested = build(asked, part.names, tuned)
     return WordedQuestion(part.premise, tested, part.notes + tested.notes)
+
+
+def without_quotations(
+    state: Content, question: Typed, whole: WordedQuestion, *, tuned: bool
+) -> WordedQuestion | None:
+    """The question about the newest mail alone, if a text that it reads quotes an earlier one."""
+
+    def newest(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: newest(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(newest, value))
+        is_read = (
+            isinstance(value, str)
+            and "\n" in value
+            and len(value) <= MAX_TEXT_BYTES
+            and value in whole.premise
+        )
+        return (is_read and without_quoted_mail(value)) or value
+
+    if (
+        whole.tested.claim_name
+        or "\n" not in whole.premise
+        or len(whole.premise) > MAX_TEXT_BYTES
+        or (alone := newest(state)) == state
+    ):
+        return None
+    return prepare(alone, question, tuned=tuned)
 
 
 def _claim_check(state: Content, question: Noul, renderer: Renderer) -> WordedQuestion | None:
