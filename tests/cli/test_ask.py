@@ -82,7 +82,7 @@ def test_ask_reads_structured_state_and_shows_hypotheses(tiny, cli, tmp_path):
     (tmp_path / "s.json").write_text(json.dumps({"body": "it took a week", "log": "x " * 900}))
     ask = ("ask", "--questions", tmp_path / "q.yaml")
     shown = cli(*ask, "--state-file", tmp_path / "s.json", "--show-hypotheses").stdout
-    assert 'tested for true: The answer to "Is this text about a delay?" is yes.' in shown
+    assert "tested for true: This text about a delay." in shown
     whole = cli(*ask, "--state-file", "-", "--json", input=(tmp_path / "s.json").read_text(), status=3)
     assert json.loads(whole.stdout)["answers"]["late"]["reason"] == "input_too_long"
     cli(*ask, "--state-file", tmp_path / "s.json", "--project", "body")

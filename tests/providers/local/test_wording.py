@@ -39,6 +39,12 @@ def test_a_noul_is_tested_in_its_own_words(wording, side, hypothesis):
     assert hypotheses(Noul(wording)) == {side: (hypothesis,)}
 
 
+def test_a_model_with_no_adapter_is_given_no_question():
+    assert hypotheses(Noul("Does the buyer want a refund?"), tuned=False) == {
+        "true": ("The buyer want a refund.",)
+    }
+
+
 def test_a_criterion_is_never_reworded_or_moved_to_the_other_side():
     no = "It contains none of these, or only a first name"
     question = Noul("It is private", {"true": "It has an address", "false": no})

@@ -28,6 +28,7 @@ _CLOSING = re.compile(
     re.I,
 )
 _SECOND_SIDE = re.compile(r"[,;.] (?:and |but )?(?=(?:true|false|yes|no) (?:if|when) )", re.I)
+_AUXILIARY = re.compile(r"^(?:do|does|did|is|are|was|were|has|have) ", re.I)
 _OTHER_SIDE = {"true": "false", "false": "true"}
 
 
@@ -41,13 +42,13 @@ def to_condition(
     if (
         len(halves) == 2
         and _OPENING.match(halves[0])
-        and len(sides := dict(_statement((half,)) for half in halves)) == 2
+        and len(sides := dict(_statement((half,), tuned=tuned) for half in halves)) == 2
     ):
         text, criteria = "", sides  # "TRUE if…, and FALSE if…" describes both sides.
     instructions = Instructions.of(text if " " in text else as_words(text), tuned=tuned)
     described = {side: as_sentence(tidy(one)) for side, one in criteria.items() if not is_formality(one)}
     if instructions.sentences:
-        side, hypothesis = _statement(instructions.sentences)
+        side, hypothesis = _statement(instructions.sentences, tuned=tuned)
     elif described:
         side = max(described)  # This is "true", where both are described.
         hypothesis = described.pop(side)
@@ -65,7 +66,7 @@ def to_condition(
     )
 
 
-def _statement(sentences: tuple[str, ...]) -> tuple[str, str]:
+def _statement(sentences: tuple[str, ...], *, tuned: bool) -> tuple[str, str]:
     """The side that the instructions speak for, which "FALSE if…" reverses, and their hypothesis."""
     side, first = "true", sentences[0]
     if opening := _OPENING.match(first):
@@ -74,6 +75,9 @@ def _statement(sentences: tuple[str, ...]) -> tuple[str, str]:
             first = _CLOSING.sub("", first[opening.end() :]) or first
         else:
             side = "true"  # The other sentences are not reversed, so the model reads it as an exception.
+    if not tuned and is_question(first):
+        # With no adapter a model cannot test a question. It reads "The parcel late" nearly as a statement.
+        return side, as_sentence(_AUXILIARY.sub("", first[:-1]) or first)
     stated = (
         f'The answer to "{one}" is yes.' if is_question(one) else one for one in (first, *sentences[1:])
     )

@@ -23,7 +23,7 @@ class Scale(NamedTuple):
 
 
 TUNED, CLAIM = Scale(SCALE, 0.0), Scale(1.0, 0.0)
-UNTUNED_CONDITION, UNTUNED_OPTIONS = Scale(0.7, 0.7), Scale(0.67, 3.0)
+UNTUNED_CONDITION, UNTUNED_OPTIONS = Scale(0.3, 0.8), Scale(0.67, 3.0)
 """With no adapter, a model asks for more proof than a reader does, and is too sure of itself."""
 
 
