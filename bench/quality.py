@@ -18,7 +18,7 @@ from msgspec import structs
 from synapse_decisions import Choice, DecisionPort, Noul, Score
 from synapse_decisions.config.files import atomic_write
 from synapse_decisions.config.machine import usable_cores
-from synapse_decisions.core.answers import Decision, Reading
+from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.probability import likeliest, softmax
 from synapse_decisions.evaluation.labelled import Labelled, LabelledRow, load_labelled
@@ -108,8 +108,8 @@ class Peer:
             write_whole(path, json.dumps(named).encode())
         return json.loads(path.read_text())
 
-    def probabilities(self, row: LabelledRow, statement: str | None) -> dict[str, float]:
-        logits = self._logits(peer_pairs(row, statement))
+    def probabilities(self, row: LabelledRow) -> dict[str, float]:
+        logits = self._logits(peer_pairs(row))
         if isinstance(row.question, Noul):
             return softmax({"true": logits[0]["supports"], "false": logits[0]["contradicts"]})
         if isinstance(row.question, Choice | Score):
@@ -119,11 +119,11 @@ class Peer:
         return softmax(logits[0])
 
 
-def peer_pairs(row: LabelledRow, statement: str | None = None) -> list[Pair]:
-    """Options go into the pipeline's own template. A yes/no question becomes the statement that we test."""
+def peer_pairs(row: LabelledRow) -> list[Pair]:
+    """Options go into the pipeline's own template. A yes/no question is the hypothesis, as written."""
     question, state = row.question, row.request.state
     if isinstance(question, Noul):
-        return [(state, statement or question.instructions)]
+        return [(state, question.instructions)]
     if isinstance(question, Choice):
         names = [text or name.replace("_", " ") for name, text in question.options.items()]
     elif isinstance(question, Score):
@@ -146,10 +146,9 @@ def shared_rows(labelled: Labelled) -> Sequence[LabelledRow]:
     return labelled.rows[: PEER_ROWS_OF_MANY_OPTIONS if len(labelled.labels) > MANY_OPTIONS else PEER_ROWS]
 
 
-def peer_predictions(peer: Peer, labelled: Labelled, ours: Sequence[Decision]) -> Iterator[Prediction]:
-    for row, decision in zip(shared_rows(labelled), ours, strict=False):
-        statement = (decision.answers[labelled.question_id].hypotheses or {}).get("true")
-        label = likeliest(labelled.merged(peer.probabilities(row, statement)))
+def peer_predictions(peer: Peer, labelled: Labelled) -> Iterator[Prediction]:
+    for row in shared_rows(labelled):
+        label = likeliest(labelled.merged(peer.probabilities(row)))
         yield Prediction(family=row.family, gold=row.gold, label=label)
 
 
@@ -164,7 +163,7 @@ def table_row(name: str, labelled: Labelled, cache: Readings, peer: Peer | None,
     cells = [name, str(m.rows), str(m.rows - m.judged), *(figure.text() for figure in figures)]
     if peer is None:
         return cells
-    theirs = list(peer_predictions(peer, labelled, decisions))
+    theirs = list(peer_predictions(peer, labelled))
     # Beside the peer, a row that we could not judge counts as wrong.
     ours = [structs.replace(p, failure=None) for p in predictions[: len(theirs)]]
     return [*cells, str(len(theirs)), measure(ours).accuracy.text(), measure(theirs).accuracy.text()]
