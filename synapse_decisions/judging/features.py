@@ -52,7 +52,7 @@ def _typed(question: Question, raw: Mapping[str, float]) -> dict[str, float]:
     margin = log_of(raw[key]) - log_of(sum(p for name, p in raw.items() if name != key))
     # Past a few nats, a wider margin says little more.
     return {"margin": math.asinh(margin / 2)} | (
-        {"leans_to_no": float(likeliest(raw) == "false")}
+        {"leans_to_no": float(key == "false")}
         if isinstance(question, Noul)
         else {"answers": math.log(len(raw))}
     )

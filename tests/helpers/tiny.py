@@ -84,13 +84,19 @@ def pinned(folder):
     return {"model_dir": str(folder), "manifest_sha256": read_manifest(folder)[1]}
 
 
-def tiny_provider(tiny_home):
-    """A provider file entry for the tiny models. Their answers are repeatable, and mean nothing."""
+def local_entry(folder):
     return {
         "kind": "local_nli",
         "python": sys.executable,
         "python_sha256": interpreter_sha256(sys.executable),
-        **pinned(tiny_home.folder("tiny")),
+        **pinned(folder),
+    }
+
+
+def tiny_provider(tiny_home):
+    """A provider file entry for the tiny models. Their answers are repeatable, and mean nothing."""
+    return {
+        **local_entry(tiny_home.folder("tiny")),
         "embedding_model": pinned(tiny_home.folder("tiny-embedder")),
         "precision": "fp32",
     }

@@ -1,15 +1,14 @@
 """The kinds of claim that a bare NLI model accepts wrongly, on the real default model."""
 
 import json
-import sys
 from collections import Counter
 
 import pytest
 from places import ROOT
+from tiny import local_entry
 
 from synapse_decisions import DecisionPort, Noul, Request
 from synapse_decisions.config.environment import Environment
-from synapse_decisions.models.launch import interpreter_sha256
 from synapse_decisions.setup.pulling import pull_model
 
 ROWS = [json.loads(line) for line in (ROOT / "fixtures/kinds/held-out.jsonl").read_text("utf-8").splitlines()]
@@ -90,13 +89,7 @@ def test_another_language_abstains_and_names_the_multilingual_alias(port, text):
 
 def test_the_torch_backend_reads_the_same_probes(real_home, configure):
     model = pull_model("nli-deberta-v3-xsmall", Environment.read()).ref
-    entry = {
-        "kind": "local_nli",
-        "python": sys.executable,
-        "python_sha256": interpreter_sha256(sys.executable),
-        "model_dir": str(model.folder.resolve()),
-        "manifest_sha256": model.manifest_sha256,
-    }
+    entry = local_entry(model.folder.resolve())
     configure({"onnx": entry | {"precision": "fp32"}, "torch": entry | {"backend": "torch"}})
     answers = []
     for alias in ("onnx", "torch"):

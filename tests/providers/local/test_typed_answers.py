@@ -1,17 +1,15 @@
 """What the real models answer to ordinary questions."""
 
 import json
-import sys
 from collections import Counter
 
 import pytest
 from places import ROOT
-from tiny import pinned
+from tiny import local_entry
 
 from synapse_decisions import Choice, DecisionPort, Noul, Request, Score
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.core.question_format import parse_question
-from synapse_decisions.models.launch import interpreter_sha256
 from synapse_decisions.setup.pulling import pull_model
 
 EVERYDAY = ROOT / "fixtures" / "everyday"
@@ -115,12 +113,7 @@ def test_examples_move_the_bar_and_name_opaque_options(port):
 
 def test_the_torch_backend_applies_the_same_adapter(real_home, configure):
     model = pull_model("deberta-v3-base-zeroshot-v2.0", Environment.read()).ref
-    entry = {
-        "kind": "local_nli",
-        "python": sys.executable,
-        "python_sha256": interpreter_sha256(sys.executable),
-    }
-    configure({"torch": entry | pinned(model.folder.resolve()) | {"backend": "torch"}})
+    configure({"torch": local_entry(model.folder.resolve()) | {"backend": "torch"}})
     answers = []
     for alias in ("local-fast", "torch"):
         with DecisionPort.open(alias) as port:
