@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from synapse_decisions.cli.options import CHECK_FAILED, FILE, option_group
+from synapse_decisions.cli.options import CHECK_FAILED, FILE, NOT_JUDGED, option_group
 from synapse_decisions.cli.terms import TERMS
 from synapse_decisions.cli.views.terminal import one_line, plain
 from synapse_decisions.core.messages import Message
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from synapse_decisions.core.policy import Bands, Policy
     from synapse_decisions.core.questions import Question
     from synapse_decisions.judging.verdicts import Judge
+    from synapse_decisions.runs.summary import Summary
 
 COLOURS = {"PASS": "green", "REVIEW": "yellow", "FAIL": "red"}
 
@@ -53,6 +54,12 @@ class PolicyOptions:
         """The exit status that `--fail-on` asks for."""
         failing = {None: (), "fail": ("FAIL",), "review": ("FAIL", "REVIEW")}[self.fail_on]
         return CHECK_FAILED if any(verdict in failing for verdict in verdicts) else 0
+
+    def run_status(self, summary: "Summary") -> int:
+        """A run passes a gate only if all of it was judged."""
+        if summary.unjudged or summary.state != "finished":
+            return NOT_JUDGED
+        return self.status(verdict for verdict, count in summary.verdicts.items() if count)
 
 
 policy_options = option_group(

@@ -21,6 +21,7 @@ VariableName = Annotated[
     str,
     Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,199}\Z", description="text that names the variable with the key"),
 ]
+Url = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{0,2000}\Z", description="a URL, as text on one line")]
 Price = Annotated[float, Meta(ge=0, le=10**15)]
 
 
@@ -90,16 +91,17 @@ class HostedEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     """Only a server at the owner's own `base_url` may go without."""
     egress_scopes: tuple[Name, ...] = ()
     acknowledge_source_egress: bool = False
-    base_url: (
-        Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{0,2000}\Z", description="a URL, as text on one line")]
-        | None
-    ) = None
+    base_url: Url | None = None
+    proxy: Url | None = None
+    proxy_auth_env: VariableName | None = None
+    """The variable that holds the proxy's USER:PASSWORD."""
     allow_plain_http: bool = False
     expected_model: Name | None = None
     accept_without_probabilities: bool = False
     threshold: Fraction | None = None
     timeout_ms: TimeoutMs = 5000
-    max_calls: MaxCalls = 2
+    max_calls: MaxCalls | None = None
+    """None allows a bulk row more calls than a request whose caller is waiting."""
     max_concurrency: Annotated[int, Meta(ge=1, le=64)] = 8
     input_usd_per_million: Price | None = None
     output_usd_per_million: Price | None = None
@@ -107,6 +109,8 @@ class HostedEntry(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
     def __post_init__(self) -> None:
         if self.key_env is None and self.base_url is None:
             raise ValueError("`key_env` is needed, unless `base_url` names a server that takes no key")
+        if self.proxy_auth_env and self.proxy is None:
+            raise ValueError("`proxy_auth_env` needs a `proxy`")
 
 
 class JevEntry(HostedEntry, frozen=True, tag="jev"):

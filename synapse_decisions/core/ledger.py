@@ -1,12 +1,12 @@
 """A ceiling on hosted calls, tokens and dollars. Each call is admitted before it starts."""
 
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from msgspec import Struct, structs
 
 from synapse_decisions.core.answers import Usage
+from synapse_decisions.core.locks import Lock
 from synapse_decisions.core.messages import PYTHON, Message, Terms
 
 
@@ -37,7 +37,7 @@ class Ledger:
         self._price, self._reservation = price, reservation or price
         self._storage, self._code = storage, code
         self.spent = Spend()
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def reserve(self, estimate: Usage, terms: Terms = PYTHON) -> str | None:
         """Set the estimate aside, or say why the call cannot be admitted."""

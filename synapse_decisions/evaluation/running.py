@@ -50,7 +50,7 @@ class TimingEngine(SerialEngine):
 
     def decide(self, port: DecisionPort, request: Request) -> Decision:
         started = time.perf_counter()
-        decision = port.decide(request)
+        decision = super().decide(port, request)
         self._singles.append(((time.perf_counter() - started) * 1000, decision))
         return decision
 

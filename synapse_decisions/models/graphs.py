@@ -12,7 +12,7 @@ from synapse_decisions.core.errors import IntegrityError
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.values import decode_stored
 from synapse_decisions.models.checkpoint import Task
-from synapse_decisions.models.manifest import FilePin, compare, pin_files
+from synapse_decisions.models.manifest import FilePin, compare, pin_folder
 
 RECORD = "record.json"
 
@@ -54,7 +54,7 @@ class _Record(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def write_record(folder: Path, recipe: Recipe, precision: str, agreement: float, shift: float) -> None:
-    graph = Graph(recipe, precision, agreement, shift, pin_files(folder.iterdir()))
+    graph = Graph(recipe, precision, agreement, shift, pin_folder(folder))
     record = _Record("synapse.compile-record/1", graph, digest(graph))
     write_file(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)))
 

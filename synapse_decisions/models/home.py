@@ -122,7 +122,7 @@ def installing(target: Path) -> Iterator[Path | None]:
         staging.mkdir(mode=0o700)
         try:
             yield staging
-            for path in staging.iterdir():
+            for path in filter(Path.is_file, staging.rglob("*")):
                 with path.open("rb") as file:
                     os.fsync(file.fileno())
             staging.rename(target)

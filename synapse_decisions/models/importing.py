@@ -14,7 +14,15 @@ from synapse_decisions.core.values import convert
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.checkpoint import read_checkpoint
 from synapse_decisions.models.home import Home, installing
-from synapse_decisions.models.manifest import MANIFEST, Manifest, is_model_file, pin_files, read_manifest
+from synapse_decisions.models.manifest import (
+    MANIFEST,
+    Manifest,
+    is_model_file,
+    pin_file,
+    pin_folder,
+    read_manifest,
+    require_weights,
+)
 
 SHARD_INDEX = "model.safetensors.index.json"
 
@@ -38,11 +46,12 @@ def import_model(
     """
     if not source.is_dir():
         raise InputError(f"{source} is not a folder. Name the one that holds config.json and the weights.")
-    pins = pin_files(path for path in source.iterdir() if is_model_file(path.name) and path.is_file())
-    if not any(file.endswith(".safetensors") for file in pins):
-        raise ModelError(
-            f"{source} holds no .safetensors file. Pickled weights are never loaded: convert them."
-        )
+    earlier = read_manifest(source)[0] if (source / MANIFEST).exists() else None
+    # Exports are never run, so they and subfolders are copied only where a manifest names them.
+    names = {path.name for path in source.iterdir() if is_model_file(path.name) and "onnx" not in path.suffix}
+    names.update(earlier.files if earlier else ())
+    pins = {file: pin_file((source / file).resolve()) for file in sorted(names) if (source / file).is_file()}
+    require_weights(source, pins)
     _check_whole(source, pins)
     checkpoint = read_checkpoint(source)
     if checkpoint.task == "nli":
@@ -59,7 +68,6 @@ def import_model(
     if name in catalogue() and name != known:
         raise InputError(f"{name!r} names a catalogue model, and these files differ from it.", "name_taken")
     manifest = catalogue()[known].manifest if known else None
-    earlier = read_manifest(source)[0] if (source / MANIFEST).exists() else None
     if earlier and not earlier.files.items() <= pins.items():
         raise ModelError(f"The files in {source} differ from its own {MANIFEST}. Copy them over again.")
 
@@ -69,6 +77,7 @@ def import_model(
         if staging is None:
             raise InputError(f"{target} already exists, and is never replaced.", "name_taken")
         for file in manifest.files if manifest else pins:
+            (staging / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / file, staging / file)
         if "tokenizer.json" not in pins:
             _convert_tokenizer(staging)
@@ -77,7 +86,7 @@ def import_model(
             repository=repository or (earlier.repository if earlier else name),
             revision=revision or (earlier.revision if earlier else "unknown"),
             license=license or (earlier.license if earlier else "unknown"),
-            files=pin_files(staging.iterdir()),
+            files=pin_folder(staging),
         )
         convert(to_builtins(manifest), Manifest, "The model's details")  # Check that it can be read back.
         (staging / MANIFEST).write_bytes(manifest.to_bytes())

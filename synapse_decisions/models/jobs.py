@@ -16,6 +16,7 @@ from synapse_decisions.models.graphs import Recipe
 class Download(Struct, frozen=True, tag=True):
     name: str
     target: str
+    offline: bool
 
 
 class Compile(Struct, frozen=True, tag=True):

@@ -1,9 +1,10 @@
-"""Starting a worker process, which inherits only the place of Python's own libraries."""
+"""Starting a worker process, which inherits only the places of its libraries."""
 
 import io
 import os
 import shlex
 import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -54,14 +55,27 @@ def spawn_worker(python: str) -> "subprocess.Popen[bytes]":
         raise ConfigError(f"Cannot run {python}: {error.strerror}. Check the provider's `python`.") from None
 
 
-def start_message(reads: Iterable[Path], *, threads: int | None = None, cuda: bool = False) -> dict[str, Any]:
-    paths = [str(path.absolute()) for path in reads]
-    return {"op": "start", "reads": paths, "threads": threads or usable_cores(), "cuda": cuda}
+def start_message(
+    python: str, reads: Iterable[Path], *, threads: int | None = None, torch: bool = False, cuda: bool = False
+) -> dict[str, Any]:
+    return {
+        "op": "start",
+        "reads": [str(path.absolute()) for path in reads],
+        "packages": _package_folders() if python == sys.executable else [],
+        "threads": threads or usable_cores(),
+        "torch": torch,
+        "cuda": cuda,
+    }
+
+
+def _package_folders() -> list[str]:
+    """Where this process finds installed packages. A working folder or a checkout is no such place."""
+    return [name for name in sys.path if Path(name).is_absolute() and any(Path(name).glob("*.dist-info"))]
 
 
 def run_once(python: str, reads: Iterable[Path], messages: Sequence[dict[str, Any]]) -> list[Any]:
     """Send set-up messages, which hold no user text, to a new worker, and return each one's result."""
-    sent = [start_message(reads), *messages]
+    sent = [start_message(python, reads, torch=any(m.get("backend") == "torch" for m in messages)), *messages]
     with spawn_worker(python) as process:
         try:
             output, _ = process.communicate(

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,13 +11,14 @@ from msgspec import Meta, Struct
 
 from synapse_decisions.config.files import open_regular, read_bounded
 from synapse_decisions.config.schema import Sha256
-from synapse_decisions.core.errors import IntegrityError
+from synapse_decisions.core.errors import IntegrityError, ModelError
 from synapse_decisions.core.values import convert, parse_json
 
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 256 * 1024
-# A plain name with a data format's suffix: nothing that leaves the folder, and no code or pickle.
-FILE_NAME = r"^[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}\.(safetensors|json|txt|model|md)\Z"
+# Plain names, and a data format's suffix: nothing that leaves the folder, and no code or pickle.
+_PLAIN_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,199}"
+FILE_NAME = rf"^({_PLAIN_NAME}/){{0,3}}{_PLAIN_NAME}\.(safetensors|json|txt|model|md|onnx|onnx_data)\Z"
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{0,1000}\Z", description="one short line of text")]
 
 
@@ -60,8 +61,30 @@ def pin_file(path: Path) -> FilePin:
         return FilePin(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
 
 
-def pin_files(paths: Iterable[Path]) -> dict[str, FilePin]:
-    return {path.name: pin_file(path) for path in sorted(paths)}
+def pin_folder(folder: Path) -> dict[str, FilePin]:
+    return {name: pin_file(folder / name) for name in sorted(_names_in(folder))}
+
+
+def _names_in(folder: Path, pinned: Collection[str] | None = None) -> set[str]:
+    """Each entry's path in the folder. A link is not followed, nor a subfolder that has no pinned file."""
+    names, folders = set[str](), [folder]
+    while folders:
+        for path in folders.pop().iterdir():
+            name = path.relative_to(folder).as_posix()
+            is_named = pinned is None or any(one.startswith(f"{name}/") for one in pinned)
+            if is_named and path.is_dir() and not path.is_symlink():
+                folders.append(path)
+            elif path.name != ".DS_Store":
+                names.add(name)
+    return names
+
+
+def require_weights(folder: Path, names: Iterable[str]) -> None:
+    if not any(name.endswith(".safetensors") for name in names):
+        raise ModelError(
+            f"{folder} holds no .safetensors file. Pickled weights and ONNX exports are never loaded: "
+            "add the checkpoint's model.safetensors, or convert them."
+        )
 
 
 def read_manifest(folder: Path, expected_sha256: str | None = None) -> tuple[Manifest, str]:
@@ -88,7 +111,7 @@ def read_manifest(folder: Path, expected_sha256: str | None = None) -> tuple[Man
     for name in manifest.files:
         if not is_model_file(name):
             raise IntegrityError(
-                f"{path} lists {name[:200]!r}. Only safetensors, JSON and vocabulary files directly inside "
+                f"{path} lists {name[:200]!r}. Only safetensors, ONNX, JSON and vocabulary files inside "
                 "the folder are allowed. Import the model again."
             )
     return manifest, sha256
@@ -101,7 +124,7 @@ def is_model_file(name: str) -> bool:
 def compare(folder: Path, pins: Mapping[str, FilePin], *, beside: str) -> Differences:
     """Hash every pinned file. `beside` names the file that holds the pins. A link counts as a change."""
     try:
-        present = {path.name for path in folder.iterdir()} - {beside, ".DS_Store"}
+        present = _names_in(folder, pins) - {beside}
     except OSError as error:
         raise IntegrityError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
     return Differences(

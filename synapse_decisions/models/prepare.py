@@ -54,7 +54,7 @@ def main() -> None:
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=Download | Compile)
     try:
         if isinstance(job, Download):
-            download(catalogue()[job.name].manifest, Path(job.target))
+            download(catalogue()[job.name].manifest, Path(job.target), offline=job.offline)
         else:
             _compile(job)
     except Exception as error:  # noqa: BLE001 - the host reports it, with no traceback

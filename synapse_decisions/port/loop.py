@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.locks import Lock
 from synapse_decisions.providers.registry import Route
 
 T = TypeVar("T")
@@ -86,10 +87,10 @@ class PortLoop:
 
     def __init__(self, make_route: Callable[[], Route]) -> None:
         self._make_route = make_route
+        self._lock = Lock()
         self._start()
 
     def _start(self) -> None:
-        self._lock = threading.RLock()
         self._runner = _Runner(self._make_route())
         self._stop = weakref.finalize(self, self._runner.stop)
 
@@ -98,11 +99,11 @@ class PortLoop:
         return self._runner.route
 
     def run(self, work: Callable[[Route], Coroutine[Any, Any, T]]) -> Future[T]:
-        if self._runner.pid != os.getpid() and self._stop.alive:
-            self._start()
         with self._lock:
             if not self._stop.alive:
                 raise InputError("The port is closed. Open another with DecisionPort.open().")
+            if self._runner.pid != os.getpid():
+                self._start()
             future = asyncio.run_coroutine_threadsafe(work(self._runner.route), self._runner.loop)
         return _MadeInCallback(future) if self._runner.is_current else future
 

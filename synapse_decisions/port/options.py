@@ -39,6 +39,7 @@ class Operation:
     """The calls made so far by the requests that share one `classify`, `ask` or bulk row."""
 
     def __init__(self, *, bulk: bool = False, queued: bool = False) -> None:
+        self.bulk = bulk
         self.waits = bulk or queued
         """Whether its wait for the model is off the clock."""
         self.limit_ms = MAX_LONG_MS if queued else MAX_OPERATION_MS
@@ -47,11 +48,12 @@ class Operation:
 
     def refusal(self, route: Route, provider: Provider) -> str | None:
         profile = provider.profile
-        if self._calls.get(profile.alias, 0) >= profile.max_calls:
-            return f"The operation has used max_calls ({profile.max_calls}) of {profile.alias!r}."
+        most = (self.bulk and profile.max_bulk_calls) or profile.max_calls
+        if self._calls.get(profile.alias, 0) >= most:
+            return f"The operation has used max_calls ({most}) of {profile.alias!r}."
         if sum(self._calls.values()) >= route.max_calls:
             return f"The operation has used its max_calls ({route.max_calls})."
         return None
 
-    def count(self, provider: Provider) -> None:
-        self._calls[provider.profile.alias] = self._calls.get(provider.profile.alias, 0) + 1
+    def count(self, provider: Provider, calls: int = 1) -> None:
+        self._calls[provider.profile.alias] = self._calls.get(provider.profile.alias, 0) + calls

@@ -1,13 +1,13 @@
 """Ports by alias, for the servers, rulesets and patterns."""
 
 import os
-import threading
 from collections.abc import Callable
 from typing import Self
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config, load_config
 from synapse_decisions.core.closing import Closing
+from synapse_decisions.core.locks import Lock
 from synapse_decisions.judging.fit import Fit
 from synapse_decisions.judging.shipped import load_fit
 from synapse_decisions.port.api import DecisionPort
@@ -30,7 +30,7 @@ class PortPool(Closing):
         self.config, self.fit, self._view = config, fit, view
         self._environment, self._transport = environment, transport
         self._ports: dict[str, DecisionPort] = {}
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     @classmethod
     def open(

@@ -64,6 +64,10 @@ class Reader:
             try:
                 return await self._call_once(provider, request)
             except CallFailed as failure:
+                if failure.rate_limited and self._operation.bulk:
+                    # The row has lost its turn, but none of its tries. The ledgers still count the call.
+                    self._operation.count(provider, -1)
+                    continue
                 if failure.retry_after_s is None or self._operation.refusal(self._route, provider):
                     raise
                 wait_s = failure.retry_after_s or backoff_s * random.uniform(0.75, 1)

@@ -13,6 +13,8 @@ from synapse_decisions.core.values import Content
 
 CALLER: ContextVar[object] = ContextVar("caller", default=None)
 """Whose turn at a local model the current task uses, however many calls it makes. Bulk rows share None."""
+REJECTED = "The provider rejected this request"
+"""How a failure's detail begins if the provider is up, and the request's own content may be the cause."""
 
 
 class Profile(Struct, frozen=True):
@@ -24,6 +26,8 @@ class Profile(Struct, frozen=True):
     threshold: float | None
     timeout_ms: int
     max_calls: int
+    max_bulk_calls: int | None = None
+    """The limit for a bulk row, where it differs from `max_calls`."""
 
 
 class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -35,8 +39,13 @@ class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pairs: int = 0
     """How many pairs a local model would score."""
     url: str | None = None
+    proxy: str | None = None
     body: dict[str, Any] | None = None
     """Exactly what a hosted provider would be sent."""
+
+    @property
+    def destination(self) -> str:
+        return f"{self.url} through the proxy {self.proxy}" if self.proxy else str(self.url)
 
 
 class Reply(Struct, frozen=True):
@@ -49,12 +58,16 @@ class Reply(Struct, frozen=True):
 class CallFailed(Exception):
     """No question could be judged. The port turns this into abstentions, so `detail` holds no text."""
 
-    def __init__(self, reason: Reason, detail: str, *, retry_after_s: float | None = None) -> None:
+    def __init__(
+        self, reason: Reason, detail: str, *, retry_after_s: float | None = None, rate_limited: bool = False
+    ) -> None:
         """`retry_after_s` is None when trying again is pointless, and 0 when no wait was asked for."""
         super().__init__(detail)
         self.reason: Reason = reason
         self.detail = detail
         self.retry_after_s = retry_after_s
+        self.rate_limited = rate_limited
+        """The provider has paused its calls, so a bulk row may queue again at once."""
         self.elapsed_s: float | None = None
         """The time that counts against the operation, where a bulk row's wait makes it less than all."""
 

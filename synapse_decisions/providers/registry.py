@@ -7,6 +7,7 @@ from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config
 from synapse_decisions.config.schema import CascadeEntry, HostedEntry, RulesEntry
 from synapse_decisions.core.answers import Reason
+from synapse_decisions.core.limits import MAX_CALLS
 from synapse_decisions.core.policy import Bands
 from synapse_decisions.providers.base import Provider
 
@@ -45,7 +46,7 @@ def build_route(alias: str, config: Config, environment: Environment, transport:
     return Route(
         alias=alias,
         providers=providers,
-        max_calls=cascade.max_calls if cascade else providers[0].profile.max_calls,
+        max_calls=cascade.max_calls if cascade else MAX_CALLS,
         escalate_on=frozenset(cascade.escalate_on if cascade else ()),
         read_ahead=max(slots, default=READ_AHEAD),
         policy=config.policy,

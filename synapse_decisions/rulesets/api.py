@@ -1,7 +1,6 @@
 """`Rulesets`: the evaluator, with receipts and the review queue around it."""
 
 import os
-import threading
 from typing import TYPE_CHECKING, Self
 
 import msgspec
@@ -9,6 +8,7 @@ import msgspec
 from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
+from synapse_decisions.core.locks import Lock
 from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.evaluator import Evaluator
 from synapse_decisions.rulesets.invocation import Invocation, load_request
@@ -25,7 +25,7 @@ class Rulesets(Closing):
     def __init__(self, ports: PortPool, *, queue: bool = True, store: "Store | None" = None) -> None:
         self._ports, self._queue = ports, queue
         self._store, self._owns_store = store, store is None
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     @classmethod
     def open(

@@ -102,8 +102,10 @@ class Runs(Closing):
         setup = structs.replace(setup, rules=judge.rules)
         composer = opened.composer(options)
         port.plan(composer.probe())
-        stored = resumed.id if resumed and not replay else None
-        work = tasks(opened.records, composer, self.store, options, resumed=stored, parent=parent)
+        stored = resumed.id if resumed else None
+        work = tasks(
+            opened.records, composer, self.store, options, resumed=stored, replay=replay, parent=parent
+        )
         cautions = [] if basis else policy_warnings(job.asked, policy, port.policy)
         return Prepared(port, self.store, run_id, bool(resumed), setup, opened, work, cautions)
 

@@ -33,6 +33,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
 
 def compare(first: Run, second: Run, *, offset: int = 0, limit: int = 20) -> Comparison:
+    for run in (first, second):
+        run.require_finished("changes would be missed")
     answers = {name: 0 for name in first.questions if name in second.questions}
     moves, changes, rows, changed = Counter[str](), [], 0, 0
     for before, after in zip_longest(first.rows(), second.rows()):

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from synapse_decisions.core.answers import Decision
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.request import Request
-from synapse_decisions.port.api import DecisionPort
+from synapse_decisions.port.api import DecisionPort, wait_for
 from synapse_decisions.store.api import Store
 from synapse_decisions.store.cache import StoreCache
 
@@ -30,7 +30,7 @@ class SerialEngine(Engine):
     """Decides one request at a time, so that each has the model, and its own deadline, to itself."""
 
     def decide(self, port: DecisionPort, request: Request) -> Decision:
-        return port.decide(request)
+        return wait_for(port.submit(request, bulk=port.hosted))  # A bulk row waits out a rate limit.
 
     def decide_each(
         self, port: DecisionPort, requests: Iterable[Request], cache: StoreCache

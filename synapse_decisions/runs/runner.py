@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from itertools import chain
 
 from msgspec import Struct, structs
 
-from synapse_decisions.core.answers import Decision, Reason, Usage
+from synapse_decisions.core.answers import Decision, Usage
 from synapse_decisions.core.errors import InputError, StoreError
 from synapse_decisions.core.ledger import Ledger, Spend
 from synapse_decisions.core.messages import STORED, Message
@@ -18,6 +18,7 @@ from synapse_decisions.core.request import Request
 from synapse_decisions.port.api import DecisionPort
 from synapse_decisions.runs import preview
 from synapse_decisions.runs.engines import Engine
+from synapse_decisions.runs.outage import PROVIDER_ERRORS, OutageDetector
 from synapse_decisions.runs.rows import status_of
 from synapse_decisions.runs.run import Run
 from synapse_decisions.runs.setup import Pace, RunOptions, Setup
@@ -29,11 +30,9 @@ from synapse_decisions.store.entries import LogContext
 from synapse_decisions.store.run_records import StoredRow
 from synapse_decisions.store.runs import Attempt
 
-MAX_SAME_ERROR = 6
 BATCH_ROWS, BATCH_S = 1000, 0.25
 MIN_PACE_ROWS = 20
-_PROVIDER_ERRORS: frozenset[Reason] = frozenset({"provider_error", "timeout", "overloaded"})
-_WORTH_RETRYING = _PROVIDER_ERRORS | {"budget_exhausted"}
+_WORTH_RETRYING = PROVIDER_ERRORS | {"budget_exhausted"}
 
 
 class Progress(Struct, frozen=True):
@@ -121,7 +120,7 @@ class Runner:
         )
         self._asked: deque[Task] = deque()
         self._batch: list[StoredRow] = []
-        self._errors = Counter[str]()
+        self._outage = OutageDetector()
         self._pace = _PaceMeter()
         self._stopping = threading.Event()
         self._on_progress: Callable[[Progress], None] | None = None
@@ -170,7 +169,7 @@ class Runner:
                     continue
                 self._pace.add(result)
                 self._add(self._decided(task, result), decision=result)
-                if (problem := self._repeated_error(result)) or self._stopping.is_set():
+                if (problem := self._outage.add(result, task.tried)) or self._stopping.is_set():
                     return problem
         return None
 
@@ -189,17 +188,8 @@ class Runner:
         decision = self._store.key.seal(decision) if task.earlier is None else merged(task.earlier, decision)
         return structs.replace(task.row, status=status_of(decision), settled=settled, decision=decision)
 
-    def _repeated_error(self, decision: Decision) -> str | None:
-        for error in {
-            a.detail or a.reason for a in decision.answers.values() if a.reason in _PROVIDER_ERRORS
-        }:
-            self._errors[str(error)] += 1
-            if self._errors[str(error)] >= MAX_SAME_ERROR:
-                return error
-        return None
-
     def _skip(self, problem: str) -> None:
-        error = f"Not asked, after this error came {MAX_SAME_ERROR} times. Resume once it is fixed. {problem}"
+        error = f"Not asked, since the provider kept failing. Resume once it is fixed. {problem}"
         for task in chain(self._asked, self._tasks):
             skipped = structs.replace(task.row, status="skipped", settled=False, error=error)
             self._add(task.row if task.request is None else skipped, stored=task.stored)

@@ -29,6 +29,8 @@ class Task(Struct):
     """Whether an earlier attempt left a row for it."""
     earlier: Decision | None = None
     """The answers of the run that is being followed up."""
+    tried: Decision | None = None
+    """What it got when it was last asked, in this run or in the one that is being followed up."""
 
 
 class _Stored:
@@ -38,12 +40,15 @@ class _Stored:
         self._rows, self._run_id = store.run_tables.rows(run_id), run_id
         self._next = next(self._rows, None)
 
-    def take(self, row: StoredRow) -> StoredRow | None:
-        if (found := self._next) is None or found.index != row.index:
+    def at(self, index: int) -> StoredRow | None:
+        if (found := self._next) is None or found.index != index:
             return None
-        if found.fingerprint != row.fingerprint:
-            raise self.changed(f"record {row.index} (line {row.line}) differs")
         self._next = next(self._rows, None)
+        return found
+
+    def take(self, row: StoredRow) -> StoredRow | None:
+        if (found := self.at(row.index)) and found.fingerprint != row.fingerprint:
+            raise self.changed(f"record {row.index} (line {row.line}) differs")
         return found
 
     def check_end(self) -> None:
@@ -61,6 +66,7 @@ def tasks(
     options: RunOptions,
     *,
     resumed: str | None,
+    replay: bool,
     parent: Run | None,
 ) -> Iterator[Task]:
     own = _Stored(store, resumed) if resumed else None
@@ -71,10 +77,11 @@ def tasks(
             if (earlier := inherited.take(task.row)) is None:
                 raise inherited.changed(f"record {record.index} is new")
             _follow_up(task, earlier, _doubtful_questions(parent.judged(earlier), options.only or ()))
-        if own and (stored := own.take(task.row)):
-            task = Task(stored, stored=True) if stored.settled else structs.replace(task, stored=True)
+        if own and (stored := own.at(record.index) if replay else own.take(task.row)):
+            task.stored, task.tried = not replay, stored.decision
+            task = Task(stored, stored=True) if stored.settled and not replay else task
         yield task
-    for rows in filter(None, (own, inherited)):
+    for rows in filter(None, (None if replay else own, inherited)):
         rows.check_end()
 
 
@@ -110,7 +117,8 @@ def _follow_up(task: Task, earlier: StoredRow, questions: list[str]) -> None:
         task.row = structs.replace(earlier, carried=True, settled=True, text=task.row.text)
         task.request = None
     else:
-        task.request, task.earlier = task.request.asking(questions), earlier.decision
+        task.request = task.request.asking(questions)
+        task.earlier = task.tried = earlier.decision
 
 
 def _doubtful_questions(row: Row, only: Collection[Selector]) -> list[str]:

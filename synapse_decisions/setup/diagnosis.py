@@ -90,9 +90,11 @@ def _hosted(alias: str, entry: HostedEntry, config: Config, environment: Environ
     except ConsentError as refusal:
         yield "consent", "warning", str(refusal)
         return
-    yield "consent", "ok", f"text in {', '.join(entry.egress_scopes)} may go to {plan.url}"
-    from synapse_decisions.providers.hosted.endpoint import read_key, variable_name
+    yield "consent", "ok", f"text in {', '.join(entry.egress_scopes)} may go to {plan.destination}"
+    from synapse_decisions.providers.hosted.endpoint import read_key, read_proxy_login, variable_name
 
+    if entry.proxy_auth_env:
+        read_proxy_login(alias, entry.proxy_auth_env)
     if entry.key_env is None:
         yield "key", "ok", "none is sent"
         return

@@ -1,6 +1,5 @@
 """The port's cache of raw readings."""
 
-import threading
 import time
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from synapse_decisions.core.answers import Reading
+from synapse_decisions.core.locks import Lock
 from synapse_decisions.core.values import to_json
 from synapse_decisions.store.database import Database, insert_many
 from synapse_decisions.store.privacy import Key, without_text
@@ -36,7 +36,7 @@ class StoreCache:
         self._run = writer.partition("/")[0]
         self._buffer: dict[bytes, str] = {}
         self._flushed = time.monotonic()
-        self._lock = threading.RLock()
+        self._lock = Lock()
         self._upsert = database.upsert(readings)
         self._lookup = database.lookup(
             sa.select(readings.c.reading, readings.c.writer).where(readings.c.key == sa.bindparam("key"))

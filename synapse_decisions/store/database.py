@@ -3,12 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
 from importlib import import_module
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -16,12 +17,11 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from synapse_decisions.config.files import check_private
 from synapse_decisions.core.errors import StoreError, require_extra
-from synapse_decisions.store.schema import REVISION
+from synapse_decisions.store.schema import REVISION, revision_of
 
 MEMORY = "sqlite://"
 BUSY_S = 60
 _MIGRATION_LOCK = 0x53594E41
-_ALEMBIC = threading.Lock()  # Alembic keeps its state in globals.
 
 
 def now() -> str:
@@ -56,7 +56,7 @@ def insert_many(connection: sa.Connection, statement: sa.Insert, rows: list[dict
 
 
 class Database:
-    """Safe to share between threads. Other processes open their own."""
+    """Safe to share between threads, and to use on both sides of a fork."""
 
     def __init__(self, url: sa.URL, *, read_only: bool = False) -> None:
         self.sqlite = url.drivername == "sqlite"
@@ -75,6 +75,8 @@ class Database:
         else:
             arguments = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
             self._engine = sa.create_engine(url, pool_pre_ping=True, connect_args=arguments)
+        with _FORKING:
+            _OPEN.add(self)
         try:
             self._prepare()
         except BaseException:
@@ -99,24 +101,12 @@ class Database:
 
     def _migrate(self) -> None:
         with self.read() as connection:
-            has_version = sa.inspect(connection).has_table("alembic_version")
-            if (
-                has_version
-                and connection.scalar(sa.text("SELECT version_num FROM alembic_version")) == REVISION
-            ):
+            if revision_of(connection) == REVISION:
                 return
-        from alembic import command, config, util
+        from synapse_decisions.store.migrations.upgrade import upgrade
 
-        with _ALEMBIC, self.exclusive(_MIGRATION_LOCK) as connection:
-            settings = config.Config(attributes={"connection": connection})
-            settings.set_main_option("script_location", "synapse_decisions.store:migrations")
-            try:
-                command.upgrade(settings, "head")
-            except util.CommandError:
-                raise StoreError(
-                    f"The store {self.name} was written by a newer version, or by another program. "
-                    "Upgrade synapse-decisions, or use another database."
-                ) from None
+        with self.exclusive(_MIGRATION_LOCK) as connection:
+            upgrade(connection, self.name)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -202,6 +192,39 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self._engine.dispose()
+
+
+_OPEN = WeakSet[Database]()
+_FORKING = threading.RLock()
+_held = ExitStack()
+
+
+def _before_fork() -> None:
+    """Close each SQLite file until it is next used.
+
+    SQLite keeps one record of its file locks for a whole process. A child that inherited the record would
+    take no locks of its own, even on a new connection, and its writes would be lost.
+    """
+    _FORKING.acquire()
+    for database in list(_OPEN):
+        _held.enter_context(database._lock)
+        if database.path:
+            database.close()
+
+
+def _after_fork() -> None:
+    _held.close()
+    _FORKING.release()
+
+
+def _in_child() -> None:
+    for database in _OPEN:
+        if not database.sqlite:
+            database._engine.dispose(close=False)  # The sockets are the parent's, and must stay open for it.
+    _after_fork()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:

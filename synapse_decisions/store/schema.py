@@ -1,8 +1,27 @@
 """The tables as they stand. Records are JSON text; only what queries need has a column of its own."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    Float,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    column,
+    inspect,
+    select,
+    table,
+)
 
 REVISION = "3"
+
+versions = table("synapse_decisions_version", column("version_num"))
+"""Alembic's default table may belong to another application in the same database."""
 
 metadata = MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -90,3 +109,7 @@ reviews = Table(
     Column("effect", Text),
     Index("reviews_by_status", "status", "created_at"),
 )
+
+
+def revision_of(connection: Connection) -> str | None:
+    return connection.scalar(select(versions)) if inspect(connection).has_table(versions.name) else None

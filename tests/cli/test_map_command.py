@@ -13,7 +13,7 @@ from collections import Counter
 import pytest
 from hosted_server import SCOPE, valid_reply
 
-from synapse_decisions import Runs
+from synapse_decisions import Job, Runs
 
 CLASSIFY = ("--source-field", "source", "--claim-field", "claim")
 
@@ -166,3 +166,27 @@ def test_a_single_call_is_recorded_and_given_a_verdict_only_when_asked(cli, home
     assert (asked["verdict"], asked["answers"]) == ("FAIL", plain["answers"])
     entry = json.loads(cli("explain", "--execution", "job", "--json").stdout)
     assert (entry["id"], entry["origin"], entry["rationale"]) == (asked["id"], "ask", "A refund")
+
+
+def test_a_gate_on_results_fails_where_rows_were_not_judged(cli, hosted, configure, tmp_path):
+    configure({"hosted": hosted.entry()}, network_backends=True)
+    (rows := tmp_path / "rows.csv").write_text("source,claim\nIt is.,It is.\n")
+    options = ("--provider", "hosted", "--scope", SCOPE, "--json")
+    run = json.loads(cli("map", rows, *CLASSIFY, *options, "--max-calls", 0, status=3).stdout)["run"]
+    for view in ((), ("--json",), ("--summary",), ("--verdict", "PASS")):
+        cli("results", run, "--fail-on", "fail", *view, status=3)
+    cli("map", "--resume", run, "--max-calls", 1)
+    assert "partial" not in json.loads(cli("results", run, "--fail-on", "fail", "--json").stdout)
+
+
+def test_the_rows_of_an_unfinished_run_say_that_they_are_partial(cli, rules):
+    with Runs.open() as runs:
+        job = Job(source_field="text", claim_field="text")
+        runner = runs.prepare(rules, [{"text": f"Order {n} came."} for n in range(2000)], job).start()
+        runner.on_row = lambda row: runner.stop()
+        runner.execute()
+    listed = cli("results", runner.id, "--json", status=3)
+    assert [json.loads(line)["partial"] for line in listed.stdout.splitlines()] == [True]
+    assert f"--resume {runner.id}" in listed.stderr
+    cli("results", runner.id, "--summary", "--fail-on", "fail", status=3)
+    assert "unfinished" in cli("results", runner.id, "--compare", runner.id, status=2).stderr

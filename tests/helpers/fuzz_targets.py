@@ -253,7 +253,7 @@ def ask_worker(process, data):
 def worker():
     process = spawn_worker(sys.executable)
     for message in (
-        start_message([tiny()]),
+        start_message(sys.executable, [tiny()]),
         {"op": "load_tokenizer", "model": "m", "model_dir": str(tiny())},
     ):
         assert "result" in ask_worker(process, frames.encode({"id": 0, **message}))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,15 +13,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
 import pytest
+from places import USER_HOME
 from processes import workers
 from tiny import pinned, write_checkpoint
 
 from synapse_decisions import DecisionPort, IntegrityError, ModelError
 from synapse_decisions.config.environment import download_variables
 from synapse_decisions.models import compiler
+from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.importing import import_model
-from synapse_decisions.models.manifest import read_manifest
+from synapse_decisions.models.manifest import pin_file, read_manifest, verify_folder
 from synapse_decisions.providers.local import supervisor
 
 
@@ -85,7 +88,8 @@ def test_a_record_that_others_could_write_is_refused(own, home):
 
 
 @pytest.mark.parametrize(
-    "name", ["../outside.json", "/etc/hostname", "a/b.json", "weights.bin", "modeling.py"]
+    "name",
+    ["../outside.json", "/etc/hostname", "a/../../b.json", "a//b.json", "a/weights.bin", "modeling.py"],
 )
 def test_a_manifest_may_not_name_a_path_code_or_a_pickle(own, name):
     manifest = json.loads((own / "manifest.json").read_text())
@@ -164,7 +168,8 @@ def test_import_refuses_weights_that_lack_a_shard(tmp_path, home):
         import_model(source, Home(home))
 
 
-def test_offline_never_downloads(home):
+def test_offline_never_downloads(home, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
     with pytest.raises(ModelError, match="models pull local"):
         classify()
     assert not (home / "models").exists()
@@ -212,9 +217,10 @@ from pathlib import Path
 from synapse_decisions import SynapseError
 from synapse_decisions.models import download
 from synapse_decisions.models.manifest import Manifest
-download.LINE_INTERVAL_S = 0
+download.LINE_INTERVAL_S = 0.2
 try:
-    download.download(msgspec.json.decode(sys.argv[1], type=Manifest), Path(sys.argv[2]))
+    manifest = msgspec.json.decode(sys.argv[1], type=Manifest)
+    download.download(manifest, Path(sys.argv[2]), offline=bool(sys.argv[3:]))
 except SynapseError as error:
     sys.exit(f"{type(error).__name__}: {error}")
 """
@@ -232,8 +238,8 @@ def hub(tiny_home, tmp_path):
     )
     command = [sys.executable, "-c", DOWNLOAD, manifest.to_bytes(), server.target]
     variables = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path / "hf")}
-    server.download = lambda: subprocess.Popen(
-        command, env=download_variables() | variables, stderr=subprocess.PIPE, text=True
+    server.download = lambda *offline: subprocess.Popen(
+        [*command, *offline], env=download_variables() | variables, stderr=subprocess.PIPE, text=True
     )
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield server
@@ -287,3 +293,51 @@ def test_a_catalogue_model_may_be_a_link_to_another_disk(home, tiny_home, monkey
 
 def test_verify_does_not_pass_over_a_name_that_is_not_installed(tiny, cli):
     assert "not installed" in cli("models", "verify", "tiny", "nli-deberta-v3-small", status=2).stderr
+
+
+def fill_cache(cache, repository, folder):
+    """Lay a model's files out as the hub's client does, under a revision that is not the pinned one."""
+    model = cache / f"models--{repository.replace('/', '--')}"
+    (snapshot := model / "snapshots" / ("b" * 40)).mkdir(parents=True)
+    for blob in shutil.copytree(folder, model / "blobs").iterdir():
+        (snapshot / blob.name).symlink_to(f"../../blobs/{blob.name}")
+    return model / "blobs"
+
+
+def test_a_damaged_file_in_the_hubs_cache_is_refused_offline_and_alone_fetched_again(hub, tmp_path):
+    flip(fill_cache(tmp_path / "hf/hub", "test/tiny", hub.folder) / "config.json")
+    assert re.match(r"IntegrityError.*config\.json", hub.download("offline").communicate()[1])
+    assert (hub.target.exists(), hub.fetched) == (False, [])
+    hub.download().communicate()
+    assert [path.rpartition("/")[2] for path in hub.fetched] == ["config.json"]
+    verify_folder(hub.target, read_manifest(hub.folder)[0])
+
+
+def test_a_model_in_the_hubs_cache_is_used_offline(cli, home, tmp_path, monkeypatch):
+    name = "all-minilm-l6-v2"
+    cli("models", "pull", name, env=os.environ | {"SYNAPSE_DECISION_HOME": str(USER_HOME)})
+    fill_cache(tmp_path / "hub", catalogue()[name].manifest.repository, USER_HOME / "models" / name)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    assert "Downloading" not in cli("models", "pull", name, "--offline").stderr
+    verify_folder(home / "models" / name, catalogue()[name].manifest)
+
+
+def test_a_manifest_may_name_files_in_a_subfolder(tiny_home, tiny_entry, configure, home, tmp_path):
+    source = shutil.copytree(tiny_home.folder("tiny"), tmp_path / "nested")
+    (source / "onnx").mkdir()
+    (source / "onnx/model.onnx").write_bytes(b"an export")
+    manifest = read_manifest(source)[0]
+    manifest.files["onnx/model.onnx"] = pin_file(source / "onnx/model.onnx")
+    (source / "manifest.json").write_bytes(manifest.to_bytes())
+    folder = import_model(source, Home(home))
+    configure({"tiny": tiny_entry | pinned(folder)})
+    assert classify().judged
+
+    flip(folder / "onnx/model.onnx")
+    (folder / "onnx/more.json").touch()
+    with pytest.raises(IntegrityError, match=r"changed: onnx/model\.onnx; extra: onnx/more\.json"):
+        classify()
+    shutil.rmtree(folder / "onnx")
+    (folder / "onnx").symlink_to(source / "onnx")
+    with pytest.raises(IntegrityError, match=r"missing: onnx/model\.onnx; extra: onnx"):
+        classify()

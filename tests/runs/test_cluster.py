@@ -6,6 +6,7 @@ from functools import partial
 
 import psutil
 import pytest
+from places import ROOT
 
 from synapse_decisions import DecisionPort, InputError, IntegrityError, Job, RayEngine, RunOptions, Runs
 from synapse_decisions.runs.cluster import cluster
@@ -86,3 +87,13 @@ def test_a_hosted_provider_is_refused(configure, hosted):
         pytest.raises(InputError, match="local models only"),
     ):
         runs.map(port, ROWS, JOB, RunOptions(scope="public"), engine=RayEngine())
+
+
+def test_ray_authenticates_by_default_as_the_manual_says(ray):
+    from ray._raylet import AuthenticationMode, AuthenticationTokenLoader, get_authentication_mode
+    from ray.scripts.scripts import get_auth_token
+
+    assert get_authentication_mode() == AuthenticationMode.TOKEN
+    assert AuthenticationTokenLoader.instance().has_token()
+    [generate] = get_auth_token.params
+    assert f"ray {get_auth_token.name} {generate.opts[0]}" in (ROOT / "docs/cluster.md").read_text()

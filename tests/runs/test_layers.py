@@ -66,9 +66,9 @@ def test_there_is_a_dollar_ceiling_by_default_and_it_holds_over_a_resume(command
 
 
 def test_a_provider_that_is_down_stops_the_command(command, hosted, cli):
-    hosted.respond = lambda request: Response(400)
+    hosted.respond = lambda request: Response(status=400)
     cli(*command, status=unjudged(command))
-    assert 6 <= len(hosted.requests) <= 8
+    assert 10 <= len(hosted.requests) <= 12
 
 
 def test_a_run_of_other_rows_is_not_resumed(command, cli, tmp_path):

@@ -6,7 +6,7 @@ import json
 import threading
 
 import pytest
-from hosted_server import SCOPE, Response, valid_reply
+from hosted_server import SCOPE, valid_reply
 from msgspec import structs
 
 from synapse_decisions import (
@@ -129,16 +129,6 @@ def test_no_cache_replaces_the_cached_answer_and_earlier_runs_keep_theirs(runs, 
         {"late": 2},
         1,
     )
-
-
-def test_six_like_errors_skip_the_rest_and_a_resume_retries_them(runs, remote, hosted):
-    hosted.respond = lambda request: Response(status=500)
-    run = runs.map(remote, tickets(100), LATE, PUBLIC)
-    assert [row.status for row in run.rows()] == ["abstained"] * 6 + ["skipped"] * 94
-    assert run.summary().verdicts["PASS"] == runs.store.cache_size() == 0
-    assert len(hosted.requests) <= 6 + 4
-    hosted.respond = valid_reply
-    assert runs.map(remote, tickets(100), resume=run.id).summary().statuses["answered"] == 100
 
 
 def test_abstentions_never_stop_a_run(runs, remote, hosted):

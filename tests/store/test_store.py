@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -23,6 +24,7 @@ from synapse_decisions.runs.job import Job
 from synapse_decisions.runs.setup import RunOptions
 from synapse_decisions.store import schema
 from synapse_decisions.store.api import Store
+from synapse_decisions.store.database import parse_url
 from synapse_decisions.store.graph import graph_of
 
 # ruff: noqa: F811
@@ -53,7 +55,7 @@ def dump(store):
 
 def test_the_migrations_build_the_schema_that_the_code_uses(store):
     with store.database.read() as connection:
-        context = MigrationContext.configure(connection)
+        context = MigrationContext.configure(connection, opts={"version_table": schema.versions.name})
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
 
@@ -74,7 +76,7 @@ def test_a_version_1_store_opens(tmp_path):
 
 def test_a_store_from_a_newer_version_is_refused(location):
     with Store.open(location) as store, store.database.write() as connection:
-        connection.execute(sa.text("UPDATE alembic_version SET version_num = '99'"))
+        connection.execute(schema.versions.update().values(version_num="99"))
     with pytest.raises(StoreError, match="newer version"):
         Store.open(location)
 
@@ -229,3 +231,83 @@ def test_new_stores_open_from_many_threads_at_once():
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(count, range(8))) == [0] * 8
+
+
+def execute(location, *statements):
+    """Run SQL as another application would, and return the last statement's rows."""
+    engine = sa.create_engine(parse_url(location), poolclass=sa.NullPool)
+    with engine.begin() as connection:
+        results = [connection.execute(sa.text(statement)) for statement in statements]
+        return results[-1].all() if results[-1].returns_rows else None
+
+
+SHARED_VERSIONS = "CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"
+
+
+@pytest.mark.parametrize("theirs", ["a1b2c3", "3"])
+def test_another_applications_migrations_are_left_alone(location, decide, theirs):
+    if isinstance(location, Path):
+        location.touch(mode=0o600)
+    execute(location, SHARED_VERSIONS, f"INSERT INTO alembic_version VALUES ('{theirs}')")
+    for _ in range(2):
+        with Store.open(location) as store:
+            store.record(decide())
+    assert execute(location, "SELECT * FROM alembic_version") == [(theirs,)]
+
+
+@pytest.mark.parametrize("shared", [["3"], ["3", "a1b2c3"], ["a1b2c3"]])
+def test_a_store_that_used_the_default_version_table_moves_out_of_it(location, decide, shared):
+    with Store.open(location) as store:
+        store.record(decision := decide())
+    rows = (f"INSERT INTO alembic_version VALUES ('{revision}')" for revision in shared)
+    execute(location, f"DROP TABLE {schema.versions.name}", SHARED_VERSIONS, *rows)
+    with Store.open(location) as store, store.database.read() as connection:
+        assert schema.revision_of(connection) == schema.REVISION
+        assert sa.inspect(connection).has_table("alembic_version") == ("a1b2c3" in shared)
+    with Store.open(location) as store:
+        assert store.history.get(decision.id).id == decision.id
+    assert shared == ["3"] or execute(location, "SELECT * FROM alembic_version") == [("a1b2c3",)]
+
+
+def test_another_applications_table_is_named_and_a_schema_avoids_it(postgres_url, decide):
+    execute(postgres_url, "CREATE TABLE reviews (stars INTEGER)", "CREATE SCHEMA synapse")
+    with pytest.raises(StoreError, match=r"needs: reviews.*search_path"):
+        Store.open(postgres_url)
+    for _ in range(2):
+        with Store.open(postgres_url + "&options=-csearch_path=synapse") as store:
+            store.record(decide())
+    assert execute(postgres_url, "SELECT count(*) FROM synapse.decisions") == [(2,)]
+
+
+FORKING_HOST = """
+import os, sys, threading
+from synapse_decisions import DecisionPort, Store
+
+store, port = Store.open(sys.argv[1]), DecisionPort.open("rules")
+port = port.using(cache=store.cache())
+
+def record(name):
+    for n in range(40):
+        store.record(port.classify(f"{name} {n}", "It is."))
+
+busy = threading.Thread(target=record, args=["parent"])
+busy.start()
+closed, tell = os.pipe()
+for child in range(4):
+    if os.fork() == 0:
+        os.close(tell)
+        record(f"early {child}")
+        os.read(closed, 1)
+        record(f"late {child}")
+        os._exit(0)
+busy.join()
+record("afterwards")
+store.close()
+os.close(tell)
+sys.exit(any([os.wait()[1] for _ in range(4)]))
+"""
+
+
+def test_forked_children_lose_no_record_even_once_their_parent_has_closed_the_store(location):
+    subprocess.run([sys.executable, "-c", FORKING_HOST, location], check=True, timeout=120)
+    assert execute(location, "SELECT count(*) FROM decisions") == [(400,)]

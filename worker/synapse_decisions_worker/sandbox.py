@@ -56,7 +56,6 @@ def _runtime_paths() -> Iterator[str]:
     yield from _SYSTEM_READS
     yield from site.getsitepackages()
     yield from (sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", f"{sys.prefix}/lib")
-    yield str(Path(__file__).parent)
 
 
 def _restrict_files(reads: Iterable[str], devices: Iterable[str]) -> None:
@@ -69,11 +68,12 @@ def _restrict_files(reads: Iterable[str], devices: Iterable[str]) -> None:
     ruleset = _checked(_libc.syscall(_CREATE_RULESET, attributes, len(attributes), 0))
     for paths, rights in ((reads, _READ_FILE), (devices, _READ_FILE | _WRITE_FILE | _IOCTL_DEV)):
         for path in filter(os.path.exists, paths):
-            # Left open on purpose: a rule for /proc/self lapses once the kernel drops its inode.
             descriptor = os.open(path, os.O_PATH | os.O_CLOEXEC)
             listing = _READ_DIR if stat.S_ISDIR(os.fstat(descriptor).st_mode) else 0
             rule = struct.pack("=Qi", (rights | listing) & handled, descriptor)
             _checked(_libc.syscall(_ADD_RULE, ruleset, 1, rule, 0))
+            if not path.startswith(("/proc", "/sys")):  # Such a rule lapses once the kernel drops its inode.
+                os.close(descriptor)
     _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0))
     os.close(ruleset)
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from synapse_decisions_worker import frames, lifetime, sandbox
+from synapse_decisions_worker import frames, libraries, lifetime, sandbox
 
 Message = dict[str, Any]
 _LIBRARIES = {"onnx": ("onnxruntime", "tokenizers"), "torch": ("torch", "transformers", "tokenizers")}
@@ -53,7 +53,8 @@ class Service:
             self._output.flush()
 
     def do_start(self, message: Message) -> None:
-        sandbox.confine(message["reads"], cuda=message["cuda"])
+        packages = libraries.admit(message["packages"], torch=message["torch"])
+        sandbox.confine([*message["reads"], *packages], cuda=message["cuda"])
         lifetime.exit_with(self._host_pid)
         self._threads = message["threads"]
 

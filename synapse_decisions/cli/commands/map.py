@@ -11,7 +11,6 @@ from msgspec import structs
 from synapse_decisions.cli.main import StrictCommand
 from synapse_decisions.cli.options import (
     FILE,
-    NOT_JUDGED,
     Deciding,
     claim_scope_option,
     deciding_options,
@@ -138,7 +137,7 @@ def command(
             port.close()  # The export needs no model.
             summary = run.summary(output)
     show(summary, run_view.echo_summary, deciding.as_json)
-    return NOT_JUDGED if summary.unjudged else policy.status(v for v, n in summary.verdicts.items() if n)
+    return policy.run_status(summary)
 
 
 def _open_runs() -> "Runs":

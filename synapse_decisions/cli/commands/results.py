@@ -89,8 +89,14 @@ def command(
         elif summary:
             show(run.summary(), run_view.echo_summary, as_json)
         elif as_json:
+            partial = {} if run.state == "finished" else {"partial": True}
             for row in run.rows(offset=offset, limit=limit, **filters):
-                echo_json(row.flat())
+                echo_json(row.flat() | partial)
+            if partial:
+                click.echo(
+                    f"The run is unfinished, so this is partial. Use `map --resume {run.id}`.", err=True
+                )
+                return NOT_JUDGED
         else:
             rows = list(run.rows(offset=offset, limit=page + 1, **filters))
             run_view.echo_summary(run.summary())
@@ -98,9 +104,7 @@ def command(
             run_view.echo_rows(run, rows[:page])
             if len(rows) > page:
                 click.echo(f"For more: --offset {offset + page}", err=True)
-        if policy.fail_on is None:
-            return 0
-        return policy.status(row.verdict for row in run.rows()) if run.state == "finished" else NOT_JUDGED
+        return 0 if policy.fail_on is None else policy.run_status(run.summary())
 
 
 def _echo_runs(found: list[Run], as_json: bool) -> None:

@@ -53,8 +53,9 @@ def command(
     from synapse_decisions.config.environment import SERVER_KEY_VARIABLE, read_secret
     from synapse_decisions.serving.exposed import Exposed
     from synapse_decisions.serving.http.access import Access
+    from synapse_decisions.serving.http.listener import listen
     from synapse_decisions.serving.http.replies import TERMS
-    from synapse_decisions.serving.http.running import listen, serve
+    from synapse_decisions.serving.http.running import serve
     from synapse_decisions.serving.http.service import MemoryCache, Service
 
     access = Access(host, read_secret(SERVER_KEY_VARIABLE), names)

@@ -86,6 +86,6 @@ def echo_plans(plans: Sequence[Plan], *, as_json: bool) -> None:
             click.echo(plain(f"{plan.provider} would score {pairs} here. Nothing would be sent."))
         else:
             cost = "an unknown cost" if plan.estimate.cost_usd is None else f"${plan.estimate.cost_usd:.6f}"
-            click.echo(plain(f"{plan.provider} would send this to {plan.url}:"))
+            click.echo(plain(f"{plan.provider} would send this to {plan.destination}:"))
             click.echo(plain(json.dumps(plan.body, indent=2, ensure_ascii=False)))
             click.echo(f"Estimated: {plan.estimate.input_tokens} input tokens, {cost}.")

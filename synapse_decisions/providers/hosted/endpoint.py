@@ -1,4 +1,4 @@
-"""Where a hosted entry's requests go, and the key that goes with them."""
+"""Where a hosted entry's requests go, by which proxy, and the key that goes with them."""
 
 import re
 
@@ -6,6 +6,7 @@ import httpx
 
 from synapse_decisions.config.environment import read_secret
 from synapse_decisions.config.machine import is_loopback
+from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.errors import ConfigError
 
 
@@ -31,9 +32,44 @@ def endpoint_url(alias: str, base_url: str, route: str, *, allow_plain_http: boo
     return url.copy_with(path=path + version + route)
 
 
-def variable_name(variable: str) -> str:
-    """The variable's name, but only if it looks like one: key_env may hold the key itself by mistake."""
-    return variable if variable.isupper() else "the variable that its key_env names"
+def proxy_url(alias: str, entry: HostedEntry, target: httpx.URL) -> httpx.URL | None:
+    """An https:// target is reached through a tunnel. Any other request can be read by the proxy."""
+    if entry.proxy is None:
+        return None
+    try:
+        url = httpx.URL(entry.proxy)
+        is_valid = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 65535
+    except (httpx.InvalidURL, ValueError):
+        is_valid = False
+    if not is_valid or url.raw_path != b"/" or url.fragment:
+        raise ConfigError(f"The proxy of {alias!r} must be http://HOST:PORT or https://HOST:PORT.")
+    if url.userinfo:
+        raise ConfigError(
+            f"The proxy of {alias!r} may hold no user or password. "
+            "Export USER:PASSWORD in a variable, and name that in proxy_auth_env."
+        )
+    if target.scheme == "http" and not (entry.allow_plain_http or is_loopback(url.host)):
+        raise ConfigError(
+            f"The base_url of {alias!r} is http://, so its proxy could read the text and the key. "
+            'Remove the proxy, or set "allow_plain_http": true.'
+        )
+    return url
+
+
+def read_proxy_login(alias: str, variable: str) -> tuple[str, str]:
+    login = read_secret(variable) or ""
+    user, colon, password = login.partition(":")
+    if not colon or not login.isprintable():
+        raise ConfigError(
+            f"The proxy of {alias!r} has no login. "
+            f"Export USER:PASSWORD in {variable_name(variable, 'proxy_auth_env')}."
+        )
+    return user, password
+
+
+def variable_name(variable: str, setting: str = "key_env") -> str:
+    """The variable's name, but only if it looks like one: the setting may hold the key itself by mistake."""
+    return variable if variable.isupper() else f"the variable that its {setting} names"
 
 
 def read_key(alias: str, variable: str) -> str:

@@ -15,14 +15,18 @@ from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
 from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.hosted.consent import Consent
-from synapse_decisions.providers.hosted.endpoint import read_key
+from synapse_decisions.providers.hosted.endpoint import proxy_url, read_key, read_proxy_login
 from synapse_decisions.providers.hosted.exchange import Exchange, kind_of, rubric_sha256, url_of
+from synapse_decisions.providers.hosted.throttle import Throttle
 from synapse_decisions.providers.hosted.transport import (
     MAX_REQUEST_BYTES,
     close_shared_pool,
     post,
     shared_pool,
 )
+
+DEFAULT_CALLS, DEFAULT_BULK_CALLS = 2, 4
+"""Among thousands of rows, a passing fault would strike some row twice."""
 
 
 class HostedProvider:
@@ -37,10 +41,13 @@ class HostedProvider:
     ) -> None:
         """A `transport` stands in for the network, as in a replay. It needs consent, but no key."""
         kind = kind_of(entry)
-        self.profile = Profile(alias, kind, "hosted", entry.threshold, entry.timeout_ms, entry.max_calls)
+        calls = entry.max_calls or DEFAULT_CALLS, entry.max_calls or DEFAULT_BULK_CALLS
+        self.profile = Profile(alias, kind, "hosted", entry.threshold, entry.timeout_ms, *calls)
         self._entry, self._transport = entry, transport
         self._consent = Consent(alias, entry, network_backends=network_backends, offline=offline)
         self._url = url_of(alias, entry)
+        self._proxy = proxy_url(alias, entry, self._url)
+        self._throttle = Throttle()
         self._step = Step(
             alias,
             kind,
@@ -61,6 +68,7 @@ class HostedProvider:
             execution="hosted",
             estimate=exchange.estimate,
             url=self._step.runtime,
+            proxy=str(self._proxy) if self._proxy else None,
             body=exchange.body,
         )
 
@@ -79,13 +87,11 @@ class HostedProvider:
 
     async def call(self, request: Request, *, timeout_s: float, bulk: bool) -> Reply:
         exchange = self._exchange(request)
-        variable = None if self._transport else self._entry.key_env
-        key = variable and read_key(self.profile.alias, variable)
-        transport = self._transport or shared_pool()
+        transport, key = (self._transport, None) if self._transport else self._connection()
         async with self._slot(timeout_s, bulk=bulk) as started:
             try:
                 async with asyncio.timeout(started + timeout_s - time.monotonic()):
-                    content = await post(transport, self._url, exchange.content, key)
+                    content = await post(transport, self._url, exchange.content, key, self._proxy)
             except TimeoutError:
                 raise CallFailed(
                     "timeout",
@@ -95,27 +101,44 @@ class HostedProvider:
         latency_ms = (time.monotonic() - started) * 1000
         return Reply(reply.readings, structs.replace(reply.usage, latency_ms=latency_ms))
 
+    def _connection(self) -> tuple[httpx.AsyncBaseTransport, str | None]:
+        alias, entry = self.profile.alias, self._entry
+        key = entry.key_env and read_key(alias, entry.key_env)
+        login = read_proxy_login(alias, entry.proxy_auth_env) if entry.proxy_auth_env else None
+        return shared_pool(self._proxy, login), key
+
     @asynccontextmanager
     async def _slot(self, timeout_s: float, *, bulk: bool) -> AsyncIterator[float]:
         """Hold a slot, and yield when the call's clock started: for a bulk row, only after its wait."""
         started = time.monotonic()
         async with self._bulk_turns if bulk else nullcontext():
+            await (self._throttle.turn() if bulk else self._asked_wait(timeout_s))
             try:
-                async with asyncio.timeout(None if bulk else timeout_s):
+                async with asyncio.timeout(None if bulk else started + timeout_s - time.monotonic()):
                     await self._slots.acquire()
             except TimeoutError:
                 raise CallFailed(
                     "overloaded", "Other calls held every slot. Raise the entry's max_concurrency."
                 ) from None
-            if bulk:
-                started = time.monotonic()
+            sent = time.monotonic()
+            started = sent if bulk else started
             try:
                 yield started
             except CallFailed as failure:
                 failure.elapsed_s = time.monotonic() - started
+                self._throttle.failed(failure, sent, bulk=bulk)
                 raise
+            else:
+                self._throttle.answered(sent)
             finally:
                 self._slots.release()
+
+    async def _asked_wait(self, timeout_s: float) -> None:
+        if (wait_s := self._throttle.asked_wait_s) >= timeout_s:
+            detail = f"The provider limits its rate, and asked for a wait that ends in {wait_s:.0f} s."
+            raise CallFailed("overloaded", detail, retry_after_s=wait_s)
+        if wait_s:
+            await asyncio.sleep(wait_s)
 
     async def close(self) -> None:
         await close_shared_pool()

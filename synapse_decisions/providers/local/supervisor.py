@@ -2,8 +2,10 @@
 
 import asyncio
 import shlex
+import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -13,15 +15,15 @@ from msgspec import UNSET
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.machine import cpu_features, usable_cores
 from synapse_decisions.config.schema import LOCAL_FAST, LocalEntry, LocalSettings
-from synapse_decisions.core.errors import ConfigError, ModelError, missing_extra
+from synapse_decisions.core.errors import ConfigError, ModelError, SynapseError, missing_extra
 from synapse_decisions.models import compiler
-from synapse_decisions.models.adapters import ADAPTERS
+from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.checkpoint import Checkpoint, Task, read_checkpoint
 from synapse_decisions.models.graphs import Graph, Recipe, verify_graph
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.jobs import Compile, Download, run_job
 from synapse_decisions.models.launch import interpreter_sha256, start_message
-from synapse_decisions.models.manifest import Manifest, read_manifest, verify_folder
+from synapse_decisions.models.manifest import Manifest, read_manifest, require_weights, verify_folder
 from synapse_decisions.providers.local.clock import Clock
 from synapse_decisions.providers.local.process import WorkerError, WorkerProcess
 
@@ -53,7 +55,7 @@ class Supervisor:
         self._worker: WorkerProcess | None = None
         self._loads: dict[ModelRef, asyncio.Task[LoadedModel]] = {}
         self._loading = asyncio.Lock()
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._scratch: str | None = None
 
     async def model(self, ref: ModelRef) -> LoadedModel:
         """The model in a live worker. Callers share one load, which none of them can cancel."""
@@ -71,7 +73,7 @@ class Supervisor:
         if self._worker:
             self._worker.kill("was closed")
         if self._scratch:
-            self._scratch.cleanup()
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
     async def _load_locked(self, ref: ModelRef) -> LoadedModel:
         with self.clock.paused():
@@ -86,13 +88,14 @@ class Supervisor:
         if self._entry.backend != "torch":
             worker.send({"op": "runtime", "backend": "onnx"})
         await asyncio.to_thread(verify_folder, ref.folder, manifest)
+        require_weights(ref.folder, manifest.files)
         checkpoint = read_checkpoint(ref.folder)
         task: Task = "embedding" if ref == self.roles.embedding else "nli"
         if task == "nli":
             checkpoint.relations()
         elif checkpoint.task == "nli":
             raise ConfigError(f"{ref.folder} is a classifier. Name a sentence encoder as `embedding_model`.")
-        backend = self._backend(manifest, checkpoint, task)
+        backend = self._backend(ref.folder, checkpoint, task)
         runtime = await self._runtime(worker, backend, checkpoint)
         adapter = ref.adapter and str(ref.adapter.path)
         named = {"model": ref.name, "model_dir": str(ref.folder), "adapter": adapter}
@@ -124,7 +127,9 @@ class Supervisor:
     async def _fetch(self, ref: ModelRef) -> None:
         if ref.catalogue_name is None or ref.folder.exists():
             return
-        if self._offline:
+        from synapse_decisions.models.download import is_cached
+
+        if self._offline and not is_cached(catalogue()[ref.catalogue_name].manifest):
             fast = self._home.roles(LOCAL_FAST)
             has_fast = (
                 self._alias == "local"
@@ -132,12 +137,13 @@ class Supervisor:
                 and fast.evidence.folder.exists()
             )
             raise ModelError(
-                f"The model {ref.catalogue_name} is not installed, and offline mode forbids a download. "
+                f"The model {ref.catalogue_name} is neither installed nor in the Hugging Face cache, and "
+                "offline mode forbids a download. "
                 f"Run `synapse-decisions models pull {self._alias}`, or `models import` a copy."
                 + (" Or use the provider local-fast, whose smaller models are here." if has_fast else "")
             )
         self._home.require_writable(self._home.models)
-        await run_job(Download(ref.catalogue_name, str(ref.folder)))
+        await run_job(Download(ref.catalogue_name, str(ref.folder), self._offline))
 
     async def _live_worker(self) -> WorkerProcess:
         if self._worker is None or not self._worker.alive:
@@ -147,19 +153,29 @@ class Supervisor:
             # The sandbox is fixed at the start, so it must cover models that are fetched later.
             reads = [ref.folder for ref in self.roles.all()]  # Each may be a link to another disk.
             reads += [self._home.models for ref in self.roles.all() if ref.catalogue_name]
-            reads += [self._home.compiled, self._graph_root(), ADAPTERS]
-            self._worker.send(start_message(reads, threads=self.threads, cuda=self._entry.device != "cpu"))
+            reads += [ref.adapter.path for ref in self.roles.all() if ref.adapter]
+            reads += [self._home.compiled, self._graph_root()]
+            needs = {"torch": self._may_need_torch(), "cuda": self._entry.device != "cpu"}
+            self._worker.send(start_message(self.python, reads, threads=self.threads, **needs))
         return self._worker
+
+    def _may_need_torch(self) -> bool:
+        for ref in {self.roles.evidence, self.roles.questions}:
+            with suppress(SynapseError):  # A missing or damaged model is reported when it is loaded.
+                if self._backend(ref.folder, read_checkpoint(ref.folder), "nli") == "torch":
+                    return True
+        return self._entry.backend == "torch" or self._entry.device != "cpu"
 
     def _graph_root(self) -> Path:
         """Where new graphs go. With a read-only home, that is a temporary folder of this process."""
         if self._home.make_writable(self._home.compiled):
             return self._home.compiled
         try:
-            self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="synapse-graphs-")
+            # A TemporaryDirectory would also be removed when a forked child exits.
+            self._scratch = self._scratch or tempfile.mkdtemp(prefix="synapse-graphs-")
         except OSError:
             return self._home.compiled
-        return Path(self._scratch.name)
+        return Path(self._scratch)
 
     async def _compiled(self, ref: ModelRef, recipe: Recipe) -> Path:
         folder = self._home.compiled / recipe.folder_name
@@ -173,11 +189,11 @@ class Supervisor:
             )
         return folder
 
-    def _backend(self, manifest: Manifest, checkpoint: Checkpoint, task: Task) -> Literal["onnx", "torch"]:
+    def _backend(self, folder: Path, checkpoint: Checkpoint, task: Task) -> Literal["onnx", "torch"]:
         entry = self._entry
         if task == "embedding" or entry.backend == "onnx":
             return "onnx"
-        compiles = checkpoint.compiles and "model.safetensors" in manifest.files
+        compiles = checkpoint.compiles and (folder / "model.safetensors").exists()
         return "onnx" if entry.backend == "auto" and entry.device == "cpu" and compiles else "torch"
 
     async def _runtime(self, worker: WorkerProcess, backend: str, checkpoint: Checkpoint) -> str:

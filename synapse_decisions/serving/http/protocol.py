@@ -13,6 +13,14 @@ MAX_ARRIVAL_S = 10
 MAX_HEAD_BYTES = 64 * 1024
 
 
+def raw_refusal(status: int, cause: Cause) -> bytes:
+    """A whole reply, for a request that never reaches the application."""
+    body = msgspec.json.encode(Failure(cause))
+    head = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nconnection: close\r\n"
+    head += f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
+    return head.encode() + body
+
+
 class BoundedProtocol(HttpToolsProtocol):
     _timer: asyncio.TimerHandle | None = None
     _head_bytes: int | None = None
@@ -53,8 +61,5 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def _refuse(self, status: int, message: str) -> None:
         if self._head_bytes is not None or not self.cycle.response_started:
-            body = msgspec.json.encode(Failure(Cause("api_usage_error", message)))
-            head = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\nconnection: close\r\n"
-            head += f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
-            self.transport.write(head.encode() + body)
+            self.transport.write(raw_refusal(status, Cause("api_usage_error", message)))
         self.transport.close()

@@ -1,4 +1,4 @@
-"""Listening, loading the models meanwhile, and draining on a signal."""
+"""Serving, loading the models meanwhile, and draining on a signal."""
 
 import signal
 import socket
@@ -7,26 +7,13 @@ from concurrent.futures import Future
 
 import uvicorn
 
-from synapse_decisions.core.errors import ConfigError, ModelError, SynapseError
+from synapse_decisions.core.errors import ModelError, SynapseError
 from synapse_decisions.serving.http.app import build_app
 from synapse_decisions.serving.http.protocol import BoundedProtocol
 from synapse_decisions.serving.http.service import Service
 
 KEEP_ALIVE_S = 30
 """Longer than common clients keep an idle connection, so that they are the ones to close it."""
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        listener = socket.create_server(address, family=family, backlog=2048)
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or "it is not an address"
-        message = f"Cannot listen on {host}, port {port}: {cause.partition(' (')[0]}."
-        raise ConfigError(message, "address_in_use") from None
-    # Connections inherit TCP_NODELAY from here. asyncio sets it only on sockets that it made itself.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 class _Server(uvicorn.Server):

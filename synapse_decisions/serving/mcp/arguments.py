@@ -8,7 +8,10 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from synapse_decisions.config.schema import StrictRecord
+from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.policy import Policy, Verdict
+from synapse_decisions.core.question_format import parse_questions
+from synapse_decisions.core.questions import Question
 from synapse_decisions.runs.setup import Selector
 from synapse_decisions.store.run_records import Status
 
@@ -16,7 +19,7 @@ MAX_INLINE_CHARACTERS = 1_000_000
 MAX_QUESTIONS = 64
 MAX_PAGE_ROWS = 200
 
-_QUESTION = {
+_QUESTION: dict[str, Any] = {
     "type": "object",
     "required": ["type"],
     "properties": {
@@ -29,17 +32,26 @@ _QUESTION = {
         },
         "examples": {"type": "object", "description": "A few states for each answer: {answer: [text]}."},
         "threshold": {"type": "number", "description": "The probability that an answer needs."},
+        "with_confidence": {
+            "type": "boolean",
+            "description": "noul only: also get a hosted provider's own confidence.",
+        },
     },
 }
+_LISTED_QUESTION = {
+    **_QUESTION,
+    "required": ["id", "type"],
+    "properties": {"id": {"type": "string"}, **_QUESTION["properties"]},
+}
+_BY_ID, _LISTED = {"additionalProperties": _QUESTION}, {"items": _LISTED_QUESTION}
 
 Questions = Annotated[
-    dict[str, Any],
+    Annotated[dict[str, Any], Meta(max_length=MAX_QUESTIONS, extra_json_schema=_BY_ID)]
+    | Annotated[list[dict[str, Any]], Meta(max_length=MAX_QUESTIONS, extra_json_schema=_LISTED)],
     Meta(
-        max_length=MAX_QUESTIONS,
         title='By id: {"late": {"type": "noul", "instructions": "Was the delivery late?"}, '
         '"team": {"type": "choice", "instructions": "What is it about?", '
-        '"criteria": ["billing", "shipping"]}}',
-        extra_json_schema={"additionalProperties": _QUESTION},
+        '"criteria": ["billing", "shipping"]}}. Or a list, each with an "id".',
     ),
 ]
 StatedPolicy = Annotated[
@@ -125,9 +137,20 @@ class MapArguments(StrictRecord, frozen=True, kw_only=True):
     policy: StatedPolicy = None
     output: Output | None = None
     overwrite: Overwrite = False
+    sample: (
+        Annotated[
+            int,
+            Meta(
+                ge=1,
+                le=MAX_PAGE_ROWS,
+                title="Only describe the fields of this many rows, without their text.",
+            ),
+        ]
+        | None
+    ) = None
     dry_run: Annotated[bool, Meta(title="Only estimate the rows, time and dollars.")] = False
     max_seconds: (
-        Annotated[float, Meta(gt=0, title="Return after about this long, with a run to resume.")] | None
+        Annotated[float, Meta(ge=0.001, title="Return after about this long, with a run to resume.")] | None
     ) = None
     resume: Annotated[str, Meta(title="A run to finish. Its file and questions apply.")] | None = None
     from_run: (
@@ -156,3 +179,14 @@ class ResultsArguments(StrictRecord, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=0, le=MAX_PAGE_ROWS)] = 20
     output: Output | None = None
     overwrite: Overwrite = False
+
+
+def questions_of(given: dict[str, Any] | list[dict[str, Any]]) -> dict[str, Question]:
+    if isinstance(given, dict):
+        return parse_questions(given, "`questions`")
+    by_id: dict[str, Any] = {}
+    for index, item in enumerate(given):
+        if not isinstance(name := item.get("id"), str) or name in by_id:
+            raise InputError(f"`questions[{index}]` needs an `id`: text that no other question has.")
+        by_id[name] = {field: value for field, value in item.items() if field != "id"}
+    return parse_questions(by_id, "`questions`")

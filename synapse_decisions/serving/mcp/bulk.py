@@ -9,21 +9,32 @@ import msgspec
 from msgspec import structs
 
 from synapse_decisions.core.errors import ConsentError, InputError, SynapseError, input_errors_at
-from synapse_decisions.core.question_format import parse_questions
 from synapse_decisions.runs.api import Runs
 from synapse_decisions.runs.job import Composer, Job
 from synapse_decisions.runs.run import Run
 from synapse_decisions.runs.runner import Progress, Runner
 from synapse_decisions.runs.setup import RunOptions
+from synapse_decisions.runs.summary import MOST_PROBLEMS
 from synapse_decisions.serving.mcp import arguments
 from synapse_decisions.serving.mcp.call import CallProgress, ToolCall
-from synapse_decisions.serving.mcp.replies import BriefEstimate, Mapped
-from synapse_decisions.serving.mcp.results import checked_output, export, find_run, tallies
-from synapse_decisions.serving.mcp.wording import TERMS
+from synapse_decisions.serving.mcp.replies import BriefEstimate, BriefField, BriefSample, Mapped
+from synapse_decisions.serving.mcp.results import (
+    MAX_ID_CHARACTERS,
+    checked_output,
+    export,
+    find_run,
+    tallies,
+    without_fields,
+)
+from synapse_decisions.serving.mcp.wording import TERMS, cut
+
+MOST_FIELDS = 100
 
 
 def decision_map(call: ToolCall, given: arguments.MapArguments) -> Mapped:
     call.roots.require()
+    if given.sample is not None:
+        return Mapped(sample=_sample(call, given, given.sample))
     started = time.monotonic()
     with Runs.open() as runs:
         resumed, parent = (_earlier(call, runs, run_id) for run_id in (given.resume, given.from_run))
@@ -71,6 +82,27 @@ def decision_map(call: ToolCall, given: arguments.MapArguments) -> Mapped:
         return Mapped(summary=tallies(run), export=exported, warnings=warnings)
 
 
+def _sample(call: ToolCall, given: arguments.MapArguments, count: int) -> BriefSample:
+    """The fields' shapes and the rows' faults. A row's text stays out of the agent's context."""
+    if given.file is None:
+        raise InputError("Give the `file` to sample.")
+    has_job = given.questions is not None or given.source_field or given.claim_field
+    job = _job(given, None) if has_job else None
+    file = call.roots.readable(given.file)
+    sample = Runs.sample(file, count, job, sheet=given.sheet, encoding=given.encoding or "utf-8")
+    return BriefSample(
+        rows=len(sample.rows),
+        fields=[
+            BriefField(cut(field.name, MAX_ID_CHARACTERS), field.types, field.filled, field.longest)
+            for field in sample.fields[:MOST_FIELDS]
+        ],
+        more_fields=max(0, len(sample.fields) - MOST_FIELDS),
+        errors=[f"Line {row.line}: {without_fields(row.error)}" for row in sample.rows if row.error][
+            :MOST_PROBLEMS
+        ],
+    )
+
+
 def _earlier(call: ToolCall, runs: Runs, run_id: str | None) -> Run | None:
     """Find a run to continue. Its scopes would be inherited, so they must be this server's own."""
     if run_id is None:
@@ -89,7 +121,7 @@ def _job(given: arguments.MapArguments, basis: Run | None) -> Job:
         name: value for name in Job.__struct_fields__ if (value := getattr(given, name, None)) is not None
     }
     if given.questions is not None:
-        fields["questions"] = parse_questions(given.questions, "`questions`")
+        fields["questions"] = arguments.questions_of(given.questions)
     return Job(**(structs.asdict(basis.job) if basis else {}) | fields)
 
 

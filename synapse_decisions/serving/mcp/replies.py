@@ -35,7 +35,23 @@ class BriefEstimate(ToolReply, frozen=True, kw_only=True):
     within_ceilings: bool
 
 
+class BriefField(Struct, frozen=True):
+    name: str
+    types: tuple[str, ...]
+    filled: int
+    longest: int
+
+
+class BriefSample(ToolReply, frozen=True, kw_only=True):
+    rows: int
+    fields: list[BriefField]
+    more_fields: int = 0
+    errors: list[str]
+    """Those of the first few rows that could not be judged."""
+
+
 class Mapped(ToolReply, frozen=True, kw_only=True):
+    sample: BriefSample | None = None
     summary: Summary | None = None
     estimate: BriefEstimate | None = None
     export: Export | None = None

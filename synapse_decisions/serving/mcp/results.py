@@ -70,7 +70,7 @@ def tallies(run: Run) -> Summary:
     summary = run.summary()
     return structs.replace(
         summary,
-        problems=tuple(structs.replace(one, detail=_stored(one.detail)) for one in summary.problems),
+        problems=tuple(structs.replace(one, detail=without_fields(one.detail)) for one in summary.problems),
         answers={
             name: dict(islice(counts.items(), MOST_TALLIED)) for name, counts in summary.answers.items()
         },
@@ -154,7 +154,7 @@ def _brief(row: Row) -> BriefRow:
         verdict=row.verdict,
         status=row.status,
         answers={name: _brief_answer(answer, row.verdicts[name]) for name, answer in row.answers.items()},
-        error=row.error and _stored(row.error),
+        error=row.error and without_fields(row.error),
     )
 
 
@@ -164,6 +164,6 @@ def _brief_answer(answer: Answer, verdict: Verdict) -> BriefAnswer:
     return BriefAnswer(value=answer.value, verdict=verdict, reason=answer.reason, probabilities=probabilities)
 
 
-def _stored(error: str) -> str:
+def without_fields(error: str) -> str:
     """A stored error is plain text, and the field names that end one may be a row's own words."""
     return cut(error.partition(" The fields are:")[0])

@@ -26,6 +26,7 @@ from synapse_decisions.core.errors import ConfigError, SynapseError
 from synapse_decisions.core.values import convert
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.mcp.call import ToolCall
+from synapse_decisions.serving.mcp.dialect import refuse_dialect
 from synapse_decisions.serving.mcp.roots import Roots
 from synapse_decisions.serving.mcp.tools import TOOLS, instructions, tool_list
 from synapse_decisions.serving.mcp.wording import TERMS, cut
@@ -161,6 +162,7 @@ def _run_tool(name: str, call: ToolCall, raw: dict[str, Any]) -> str:
     call.check()
     spec = TOOLS[name]
     stated = {key: value for key, value in raw.items() if value is not None}
+    refuse_dialect(name, stated, spec.takes.__struct_fields__)
     given = convert(stated, spec.takes, f"The arguments do not fit the schema of {name}")
     with _IMPORTING:
         tool = getattr(import_module(f"synapse_decisions.serving.mcp.{spec.module}"), name)

@@ -6,7 +6,6 @@ from msgspec import structs
 
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.evidence import Omission
-from synapse_decisions.core.question_format import parse_questions
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.sources import Sources
 from synapse_decisions.core.values import Content, parse_json
@@ -35,7 +34,7 @@ def classify(call: ToolCall, given: arguments.ClassifyArguments) -> Answered:
 
 def decision(call: ToolCall, given: arguments.DecisionArguments) -> Judged:
     _one_of(state=given.state, state_file=given.state_file)
-    questions = parse_questions(given.questions, "`questions`")
+    questions = arguments.questions_of(given.questions)
     state: Content = "" if given.state is None else given.state
     if given.state_file is not None:
         path = call.roots.readable(given.state_file)

@@ -11,6 +11,8 @@ from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.mcp import arguments, replies
 from synapse_decisions.serving.mcp.roots import Roots
 
+_ANY_ITEM = {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean", "object")]}
+
 
 class Spec(NamedTuple):
     title: str
@@ -52,8 +54,8 @@ TOOLS = {
         "Judge every row of a file",
         "Judge every row of a file without reading it yourself: give `questions` and `project`, or "
         "`source_field` and `claim_field`. It stores a run and returns its id, tallies, cost and cache hits. "
-        "Use dry_run first on a large file. If the call is cut off, find the run with decision_results, "
-        "and resume it.",
+        "`sample` lists the fields. Use dry_run first on a large file. If the call is cut off, find the run "
+        "with decision_results, and resume it.",
         arguments.MapArguments,
         replies.Mapped,
         "bulk",
@@ -117,7 +119,10 @@ def _provider(aliases: Sequence[str], hosted: Sequence[str], default: str) -> di
 
 
 def _schema(record: type[msgspec.Struct], *, hide_null: bool) -> dict[str, Any]:
-    """A JSON Schema with no references and few unions, since some agent hosts drop those."""
+    """A JSON Schema that every agent host takes.
+
+    Some drop references and unions, and some refuse an array without `items` or an enum without a `type`.
+    """
     whole = msgspec.json.schema(record)
 
     def plain(node: Any) -> Any:
@@ -135,6 +140,10 @@ def _schema(record: type[msgspec.Struct], *, hide_null: bool) -> dict[str, Any]:
         if reference := node.pop("$ref", None):
             target = whole["$defs"][reference.rpartition("/")[2]]
             node = {key: value for key, value in target.items() if key not in ("title", "description")} | node
+        if "enum" in node:
+            node = {"type": "string"} | node
+        if node.get("type") == "array":
+            node.setdefault("items", _ANY_ITEM)
         return {key: plain(value) for key, value in node.items()}
 
     schema: dict[str, Any] = plain({"$ref": whole["$ref"]})

@@ -2,5 +2,9 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+from synapse_decisions.store.schema import versions
+
+context.configure(
+    connection=context.config.attributes["connection"], transactional_ddl=True, version_table=versions.name
+)
 context.run_migrations()

@@ -148,10 +148,11 @@ def test_a_decompression_bomb_is_never_inflated(hosted, open_hosted):
 
 
 @pytest.mark.parametrize("cut", [b"", b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"])
-def test_a_dropped_connection_abstains(hosted, open_hosted, cut):
-    hosted.script.append(Response(cut, status=None))
+@pytest.mark.parametrize(("times", "reason"), [(1, None), (2, "provider_error")])
+def test_a_dropped_connection_is_retried(hosted, open_hosted, cut, times, reason):
+    hosted.script.extend([Response(cut, status=None)] * times)
     answer, usage = decide(open_hosted())
-    assert (answer.reason, usage.calls) == ("provider_error", 1)
+    assert (answer.reason, usage.calls) == (reason, 2)
 
 
 def test_a_failed_tls_handshake_abstains(hosted, open_hosted):
@@ -166,6 +167,9 @@ def test_a_failed_tls_handshake_abstains(hosted, open_hosted):
         Response(status=413),
         Response({"detail": {"error_type": "max_tokens_exceeded"}}, 400),
         Response({"error": {"code": "context_length_exceeded"}}, 400),
+        Response(
+            {"error": {"code": 400, "message": "This endpoint's maximum context length is 32000."}}, 400
+        ),
     ],
 )
 def test_the_providers_own_size_limit_is_named(hosted, open_hosted, response):

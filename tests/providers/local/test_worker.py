@@ -179,20 +179,29 @@ def test_worker_dies_with_its_host_even_when_stopped_and_a_fork_holds_its_pipes(
 
 
 FORKING_HOST = """
-import os, sys, psutil
+import os, sys, threading, psutil
+from concurrent.futures import ThreadPoolExecutor
 from synapse_decisions import DecisionPort
 with DecisionPort.open() as port:
     first = port.classify("source", "claim").answers
     [worker] = psutil.Process().children()
     if (child := os.fork()) == 0:
-        sys.exit(port.classify("source", "claim").answers != first)
+        sys.setswitchinterval(1e-6)
+        together = threading.Barrier(8)
+        def classify(_):
+            together.wait()
+            return port.classify("source", "claim").answers
+        with ThreadPoolExecutor(8) as threads:
+            assert list(threads.map(classify, range(8))) == [first] * 8
+        assert len(psutil.Process().children()) == 1
+        sys.exit(0)
     assert os.waitpid(child, 0)[1] == 0
     assert port.classify("source", "claim").answers == first
     assert psutil.Process().children() == [worker]
 """
 
 
-def test_a_forked_child_gets_its_own_worker_and_leaves_its_parents_alone(tiny):
+def test_a_forked_childs_threads_share_one_new_worker_and_leave_its_parents_alone(tiny):
     subprocess.run([sys.executable, "-c", FORKING_HOST], check=True, timeout=120)
 
 

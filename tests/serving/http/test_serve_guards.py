@@ -3,6 +3,8 @@
 import asyncio
 import gzip
 import json
+import resource
+import select
 import signal
 import socket
 import threading
@@ -11,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
+import psutil
 import pytest
 from hosted_server import SCOPE
 from processes import eventually, is_running, saboteur, workers
@@ -305,3 +308,20 @@ def test_a_request_is_held_to_the_servers_time_not_to_a_calls(sabotaged, configu
 def test_a_request_past_its_time_gets_504(sabotaged):
     with start_server("--timeout", 0.2) as server:
         assert classify(server, "hang").status_code == 504
+
+
+def test_connections_past_the_descriptor_limit_are_shed_quietly_and_it_recovers():
+    with start_server("--provider", "rules") as server:  # It checks that nothing is logged.
+        assert classify(server, "a b").status_code == 200
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (64, 64))
+        with ExitStack() as stack:
+            crowd = [stack.enter_context(connect(server)) for _ in range(200)]
+            assert crowd[-1].recv(1000).startswith(b"HTTP/1.1 503")
+            assert classify(server, "a b").status_code == 200
+        eventually(lambda: psutil.Process(server.process.pid).num_fds() < 20)
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, 64))
+        with connect(server) as waiting:
+            waiting.sendall(b"GET /metrics HTTP/1.1\r\nhost: localhost\r\n\r\n")
+            assert not select.select([waiting], [], [], 0.3)[0]
+            resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (64, 64))
+            assert waiting.recv(1000).startswith(b"HTTP/1.1 200")

@@ -1,6 +1,5 @@
 """A PDF's text, page by page, and the pages that could not be read."""
 
-import threading
 from itertools import accumulate
 from typing import Any
 
@@ -8,6 +7,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from synapse_decisions.core.errors import InputError
+from synapse_decisions.core.locks import Lock
 from synapse_decisions.inputs.documents.markdown import Extracted, check_length
 from synapse_decisions.inputs.documents.pdf.annotations import Annotations
 from synapse_decisions.inputs.documents.pdf.graphics import Box, Graphics
@@ -24,7 +24,7 @@ OUTLINED_SEGMENTS = 2000
 SCAN = "an image with little or no text. Run OCR on it."
 GARBLED = "its fonts do not say which letters they draw. Run OCR on it."
 CROWDED = f"over {MAX_PAGE_CHARACTERS:,} characters or {MAX_PAGE_ANNOTATIONS:,} annotations. Save it as text."
-_PDFIUM = threading.Lock()  # The library is not safe across threads.
+_PDFIUM = Lock()  # The library is not safe across threads.
 
 
 def read_pdf(data: bytes) -> Extracted:
