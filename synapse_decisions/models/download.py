@@ -75,7 +75,8 @@ def _fetch(manifest: Manifest, names: list[str], staging: Path) -> None:
                     f"Cannot download {name} of {manifest.repository} ({cause}). Check the network and the "
                     "free disk space, or copy the files over and use `synapse-decisions models import`."
                 ) from None
-    shutil.rmtree(staging / ".cache", ignore_errors=True)
+    for records in list(staging.glob(".*")):  # The client keeps these, under a name that varies by version.
+        shutil.rmtree(records, ignore_errors=True)
 
 
 @contextmanager

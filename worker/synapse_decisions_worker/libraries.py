@@ -30,9 +30,10 @@ def admit(host_folders: Sequence[str], *, torch: bool) -> list[str]:
     folders = list(dict.fromkeys([*host_folders, *own]))
     packages = [Path(__file__).parent]
     if torch:
-        import tempfile
+        import ctypes.util
 
-        tempfile.tempdir = "/"  # Some libraries look for a writable folder on import, and there is none.
+        # This search runs programs and writes a file. In the sandbox it would raise, in an optional import.
+        ctypes.util.find_library = lambda name: None
         # transformers imports many optional packages if it finds them, so it needs whole folders.
         sys.path[:] = [folder for folder in sys.path if folder not in folders] + folders
         packages += [entry for folder in map(Path, folders) for entry in (folder, *folder.glob("*"))]
