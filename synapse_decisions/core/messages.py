@@ -58,6 +58,20 @@ REMEDIES = {
 }
 """The remedies in Python's words. A front end replaces those that differ for its own callers."""
 
+ADVICE = {
+    "relation": "A shorter claim with one fact in it, or `calibrate` on your own labels, may help.",
+    "noul": "A more literal question, or `calibrate` on your own labels, may help.",
+    "choice": "Descriptions of the options, or `calibrate` with a few examples of each, may help.",
+    "score": "Fewer and more distinct levels, or `calibrate` on your own labels, may help.",
+    "script": "Try a model that knows its script, such as local-multilingual.",
+    "language": "Use local-multilingual.",
+    "no_model": "Ask a model.",
+    "no_probabilities": 'To accept such answers, set "accept_without_probabilities": true in its entry.',
+    "late": "Allow more time, or name fewer sources.",
+}
+"""The sentences that end an abstention's detail. They are cached and stored with it, so every caller gets
+the same ones. The page knows them by these names, and puts its own controls in their place."""
+
 
 class Message(NamedTuple):
     cause: str

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from heapq import nlargest
 from importlib.metadata import version
 from typing import Any, Literal, TypeVar
 
@@ -25,6 +26,7 @@ from synapse_decisions.evaluation.thresholds import (
 
 DEFAULT_TARGET = 0.95
 CURVE_POINTS = 200
+MOST_MISTAKES = 10
 K = TypeVar("K", bound=Hashable)
 
 
@@ -69,6 +71,17 @@ class Threshold(Struct, frozen=True, kw_only=True):
         )
 
 
+class Mistake(Struct, frozen=True, kw_only=True):
+    """A row whose likeliest answer was not its label."""
+
+    id: str | None
+    line: int
+    label: str
+    predicted: str
+    probability: float | None
+    accepted: bool
+
+
 class Result(Struct, frozen=True, kw_only=True):
     name: str
     baseline: bool
@@ -79,6 +92,8 @@ class Result(Struct, frozen=True, kw_only=True):
     by_variant: dict[str, Metrics]
     confusion: list[tuple[str, str | None, int]]
     """Each entry is a label, a prediction and their number of rows."""
+    mistakes: list[Mistake]
+    """The surest, accepted ones first."""
     reliability: list[Bin]
     risk_coverage: list[Cut]
     threshold: Threshold | None
@@ -181,10 +196,27 @@ def _score(
         by_language=slices(lambda row: row.language),
         by_variant=slices(lambda row: row.variant),
         confusion=metrics.confusion(predictions),
+        mistakes=_surest_mistakes(labelled, predictions),
         reliability=metrics.reliability(predictions),
         risk_coverage=_thinned(risk_coverage(predictions)),
         threshold=_threshold(training, held_out, labelled.positive, target),
     )
+
+
+def _surest_mistakes(labelled: Labelled, predictions: list[Prediction]) -> list[Mistake]:
+    mistakes = (
+        Mistake(
+            id=row.id,
+            line=row.line,
+            label=p.gold,
+            predicted=p.label,
+            probability=p.confidence,
+            accepted=p.accepted,
+        )
+        for row, p in zip(labelled.rows, predictions, strict=True)
+        if p.label is not None and not p.right
+    )
+    return nlargest(MOST_MISTAKES, mistakes, key=lambda one: (one.accepted, one.probability or 0))
 
 
 def _threshold(

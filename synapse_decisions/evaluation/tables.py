@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, structs
 
+from synapse_decisions.core.values import as_text
 from synapse_decisions.evaluation.metrics import AnswerMetrics, Figure, Metrics
 from synapse_decisions.evaluation.report import Report, Result
 
@@ -89,6 +90,40 @@ def confusion(report: Report, result: Result) -> Table:
         f"Confusion of {result.name}",
         ["Label ↓ predicted →", *(said or NO_LEANING for said in columns)],
         [[gold, *(counts.get((gold, said), 0) for said in columns)] for gold in labels],
+    )
+
+
+def question(report: Report) -> str:
+    """The question that was asked, in one line."""
+    data = report.data
+    if data.type == "relation":
+        return "Does the source support the claim?"
+    if data.question is None:
+        return f"Each row has a {data.type} question of its own."
+    wording = (
+        data.question.get("instructions") or data.question.get("hypotheses") or data.question["criteria"]
+    )
+    return f"{data.question_id}: {as_text(wording)}"
+
+
+def mistakes(report: Report, result: Result) -> Table:
+    levels = (report.data.question or {}).get("criteria") if report.data.type == "score" else None
+
+    def named(label: str) -> str:
+        return as_text(levels[int(label)]) if levels else label
+
+    rows: list[list[str | int | Figure]] = [
+        [
+            f"line {one.line}" if one.id is None else one.id,
+            named(one.label),
+            named(one.predicted),
+            Figure(one.probability),
+            "accepted" if one.accepted else "abstained",
+        ]
+        for one in result.mistakes
+    ]
+    return Table(
+        f"Surest mistakes of {result.name}", ["Row", "Label", "Predicted", "Probability", "Answer"], rows
     )
 
 

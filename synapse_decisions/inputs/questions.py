@@ -20,6 +20,11 @@ def load_questions(path: str | os.PathLike[str]) -> dict[str, Question]:
     return parse_questions(load_document(path, is_text=_is_wording), str(path))
 
 
+def questions_in(name: str, data: bytes) -> dict[str, Question]:
+    """The same for a file's bytes."""
+    return parse_questions(_parse(name, data, _is_wording), name)
+
+
 def load_document(
     path: str | os.PathLike[str], *, is_text: Callable[[tuple[str, ...]], bool] = lambda _: False
 ) -> Any:
@@ -29,14 +34,18 @@ def load_document(
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return _parse(str(path), data, is_text)
+
+
+def _parse(path: str, data: bytes, is_text: Callable[[tuple[str, ...]], bool]) -> Any:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
     suffix = Path(path).suffix.lower()
     if suffix == ".json" or (suffix not in (".yaml", ".yml") and re.match(rb'\s*\{\s*"', data)):
-        return parse_json(data, str(path))
+        return parse_json(data, path)
     from synapse_decisions.inputs.strict_yaml import parse_yaml
 
-    return parse_yaml(data, str(path), is_text)
+    return parse_yaml(data, path, is_text)
 
 
 def _is_wording(keys: tuple[str, ...]) -> bool:

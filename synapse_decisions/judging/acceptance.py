@@ -5,17 +5,12 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from synapse_decisions.core.answers import Answer, Calibration, Reading
+from synapse_decisions.core.messages import ADVICE
 from synapse_decisions.core.probability import likeliest
 from synapse_decisions.core.questions import Noul, Question, Score
 
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_MAX_DISPERSION = 0.2
-_ADVICE = {
-    "relation": "A shorter claim with one fact in it, or `calibrate` on your own labels, may help.",
-    "noul": "A more literal question, or `calibrate` on your own labels, may help.",
-    "choice": "Descriptions of the options, or `calibrate` with a few examples of each, may help.",
-    "score": "Fewer and more distinct levels, or `calibrate` on your own labels, may help.",
-}
 _ROUNDING = 1e-9  # So that 1 - 0.2 counts as 0.8.
 
 
@@ -84,7 +79,7 @@ def accept(
     if reason is None and probabilities is not None:
         key = likeliest(probabilities)
         if detail := acceptance.shortfall(probabilities):
-            reason, detail = "low_confidence", f"{detail} {_ADVICE[question.type]}"
+            reason, detail = "low_confidence", f"{detail} {ADVICE[question.type]}"
     elif reason is None and key is None:
         reason, detail = "no_probabilities", "The provider gave no probabilities."
     levels = probabilities if isinstance(question, Score) else None

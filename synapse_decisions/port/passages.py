@@ -11,6 +11,7 @@ from msgspec import structs
 from synapse_decisions.core.answers import Answer, Reading, Step, Usage
 from synapse_decisions.core.evidence import Coverage, Evidence, StageProgress
 from synapse_decisions.core.limits import MAX_LONG_MS, MAX_TEXT_BYTES
+from synapse_decisions.core.messages import ADVICE
 from synapse_decisions.core.questions import Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.sources import Source, Sources
@@ -114,7 +115,7 @@ class PassageStage:
                         parts[name] = await self._parts(name, first)
                     answers[name] = await self._answer(name, parts[name], criteria[name])
         except (TimeoutError, CallFailed) as error:
-            late = f"It took over {(limit_ms or 0) / 1000:g} s. Allow more time, or name fewer sources."
+            late = f"It took over {(limit_ms or 0) / 1000:g} s. {ADVICE['late']}"
             failure = error if isinstance(error, CallFailed) else CallFailed("timeout", late)
             for name in (name for name in names if name not in answers):
                 answers[name] = self._with_coverage(pipeline.unjudged(first, name, failure), name, set())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from synapse_decisions.core.answers import Reading, Step, Usage
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.limits import MAX_CALL_MS, MAX_CALLS
+from synapse_decisions.core.messages import ADVICE
 from synapse_decisions.core.questions import Choice, Noul, Question, Relation
 from synapse_decisions.core.request import Request
 from synapse_decisions.core.values import texts_in
@@ -31,7 +32,9 @@ _COMMON = re.compile(
 )
 RUBRIC = digest([VERSION, MATCH, _ENDING.pattern, _NEGATION.pattern, _COMMON.pattern])
 _NOT = "¬"
-_NO_MATCH = Reading(reason="low_confidence", detail="The rules found no clear match of words. Ask a model.")
+_NO_MATCH = Reading(
+    reason="low_confidence", detail=f"The rules found no clear match of words. {ADVICE['no_model']}"
+)
 
 
 class _Words(NamedTuple):

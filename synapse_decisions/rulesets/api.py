@@ -9,6 +9,7 @@ from synapse_decisions.core.closing import Closing
 from synapse_decisions.core.hashing import digest
 from synapse_decisions.core.ledger import Ledger
 from synapse_decisions.core.locks import Lock
+from synapse_decisions.core.question_format import to_jev
 from synapse_decisions.port.pool import PortPool
 from synapse_decisions.rulesets.evaluator import Evaluator
 from synapse_decisions.rulesets.invocation import Invocation, load_request
@@ -74,6 +75,8 @@ class Rulesets(Closing):
         with self._lock:
             store = self._store = self._store or Store.open()
         assert result.result is not None, "only a deny comes before the evaluations"
+        workflow = invocation.workflow
+        arguments = workflow.arguments(invocation.input)
         case = Case(
             invocation=result.invocation,
             subject=str(result.subject),
@@ -84,13 +87,15 @@ class Rulesets(Closing):
             selected=result.selected,
             pins=msgspec.to_builtins(result.pins),
             evaluations=msgspec.to_builtins(result.result.evaluations),
+            questions={alias: to_jev(item.question) for alias, item in workflow.items.items()},
+            arguments=tuple(arguments),
         )
         review = Reviews(store).add(
             self._content(invocation),
             case,
             result.result.decisions,
-            evaluator.projected_input(),
-            expires_s=invocation.workflow.ruleset.review_expires_s,
+            evaluator.projected_input() | arguments,
+            expires_s=workflow.ruleset.review_expires_s,
         )
         return msgspec.structs.replace(result, review=review)
 

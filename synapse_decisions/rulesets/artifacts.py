@@ -140,6 +140,8 @@ class Ruleset(Artifact, frozen=True, kw_only=True):
     gates: tuple[Gate, ...] = ()
     action: Slug | None = None
     """The host's name for what it may do next. Nothing here does it."""
+    action_inputs: tuple[Pointer, ...] = ()
+    """What a reviewer must see of the input to approve the action, beyond what an arguments gate checks."""
     review_expires_s: Annotated[int, Meta(ge=1, le=10**9)] | None = None
 
 

@@ -74,6 +74,7 @@ class Workflow:
             items[evaluation.alias] = item = _item(evaluation, definitions[evaluation.definition], what)
             needed = [*item.definition.artifact.input_schema.get("required", ()), *evaluation.inputs]
             _check_pointers([*map(item.sources.get, needed), evaluation.if_present], ruleset, what)
+        _check_pointers(ruleset.action_inputs, ruleset, f"{path}, action_inputs")
         for rule in ruleset.rules:
             what = f"{path}, rule {rule.reason!r}"
             _check_conditions(rule.when, items, what)
@@ -87,6 +88,13 @@ class Workflow:
             for name, schema in gate.schemas.items() if isinstance(gate, ArgumentsGate) else ():
                 check_schema(schema, f"{what}: the schema of {name!r}")
         return cls(loaded, items)
+
+    def arguments(self, given: object) -> dict[str, Any]:
+        """What the action would be given, by pointer, as far as the ruleset says."""
+        pointers = [*self.ruleset.action_inputs]
+        for gate in self.ruleset.gates:
+            pointers += filter(None, (gate.name, gate.input)) if isinstance(gate, ArgumentsGate) else ()
+        return {pointer: value for pointer in pointers if (value := lookup(given, pointer)) is not None}
 
     def states(self, given: object) -> dict[str, dict[str, Any]]:
         """The state of each evaluation that may be asked, once the input has passed every schema."""

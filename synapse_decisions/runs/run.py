@@ -1,7 +1,7 @@
 """Reading a stored run. Nothing here calls a provider."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -36,6 +36,7 @@ class Run:
     def __init__(self, store: Store, stored: StoredRun, policy: Policy | None = None) -> None:
         self._store, self._stored = store, stored
         self.id, self.created_at, self.state = stored.id, stored.created_at, stored.state
+        self.attempt = stored.attempt
         self.setup = msgspec.json.decode(stored.setup, type=Setup)
         self.job = Job.restored(self.setup.job)
         """The job lacks its context, which is not stored."""
@@ -99,16 +100,19 @@ class Run:
         matching = (row for row in map(self.judged, stored) if not verdicts or row.verdict in verdicts)
         return islice(islice(matching, min(offset, MOST_ROWS) - skip, None), limit and min(limit, MOST_ROWS))
 
-    def summary(self, output: str | os.PathLike[str] | None = None) -> Summary:
-        """The tallies. With an `output`, every row is exported in the same pass."""
+    def summary(
+        self, output: str | os.PathLike[str] | None = None, *, on_row: Callable[[Row], object] | None = None
+    ) -> Summary:
+        """The tallies. In the same pass, every row is exported to any `output`, or else given to `on_row`."""
         is_own = self._judge.rules == Judge.of(self.questions, self.policy).rules
-        if is_own and self._stored.summary and output is None:
+        if is_own and self._stored.summary and output is None and on_row is None:
             return msgspec.json.decode(self._stored.summary, type=Summary)
         tally = Tally(self.questions)
         rows = (tally.add(self.judged(row), row.carried) for row in self._store.run_tables.rows(self.id))
         export = None if output is None else self._export(output, rows)
-        for _ in rows:
-            pass
+        for row in rows:
+            if on_row:
+                on_row(row)
         summary = tally.summary(self._stored, self.setup, self.job.fields)
         if is_own and self.state == "finished" and not self._stored.summary:
             with suppress(StoreError):  # The store may be read-only, and this only saves time.

@@ -31,7 +31,7 @@ _PLAIN = (
 class Case(Struct, frozen=True, kw_only=True):
     """Why an invocation was routed to review. It holds no judged text."""
 
-    schema: Literal["synapse.review-case/1"] = "synapse.review-case/1"
+    schema: Literal["synapse.review-case/1", "synapse.review-case/2"] = "synapse.review-case/2"
     invocation: str
     subject: str
     ruleset: str
@@ -42,6 +42,10 @@ class Case(Struct, frozen=True, kw_only=True):
     pins: dict[str, Any]
     evaluations: dict[str, Any]
     decisions: tuple[str, ...] = ()
+    questions: dict[str, dict[str, Any]] = {}
+    """What each evaluation asked, without its examples. Version 1 lacks them."""
+    arguments: tuple[str, ...] = ()
+    """The pointers, among those of the item's input, that say what the action would be given."""
 
 
 class Resolution(Struct, frozen=True):
@@ -69,7 +73,7 @@ class Review(Struct, frozen=True, kw_only=True):
     expires_at: str | None
     case: Case
     input: dict[str, Any] | None
-    """The projected input, by pointer. It is erased once the item is no longer pending."""
+    """The projected input and the action's arguments, by pointer. It lasts only while the item is pending."""
     resolution: Resolution | None
     effect: Effect | None
 
@@ -105,10 +109,17 @@ class Reviews:
                 connection.execute(reviews.insert(), row)
         return name
 
-    def find(self, status: Status | None = "pending", *, limit: int | None = None) -> list[Review]:
-        """Items with a status, or all for None, from the oldest."""
+    def find(
+        self, status: Status | None = "pending", *, limit: int | None = None, after: str | None = None
+    ) -> list[Review]:
+        """Items with a status, or all for None, from the oldest, or from the one `after` an item's id."""
         query = sa.select(reviews).order_by(reviews.c.created_at, reviews.c.id).limit(limit)
         with self._locked() as connection:
+            if after is not None:
+                last = _get(connection, after)
+                query = query.where(
+                    sa.tuple_(reviews.c.created_at, reviews.c.id) > (last.created_at, last.id)
+                )
             rows = connection.execute(query if status is None else query.where(reviews.c.status == status))
             return [_review(row) for row in rows]
 

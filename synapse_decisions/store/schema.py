@@ -18,7 +18,7 @@ from sqlalchemy import (
     table,
 )
 
-REVISION = "3"
+REVISION = "4"
 
 versions = table("synapse_decisions_version", column("version_num"))
 """Alembic's default table may belong to another application in the same database."""

@@ -62,6 +62,18 @@ class Tab:
         expect(self.page.locator("[aria-busy]")).to_have_count(0)
         return reply
 
+    def download(self, name):
+        """The file that a button saves."""
+        with self.page.expect_download() as waiting:
+            self.button(name).click()
+        return waiting.value
+
+    def copied(self, name):
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.button(name).first.click()
+        expect(self.page.get_by_role("status")).to_have_text("Copied.")
+        return self.page.evaluate("navigator.clipboard.readText()")
+
     def tab_to(self, target, key="Tab"):
         """Reach it with the keyboard, and see that the focus shows."""
         target.wait_for()

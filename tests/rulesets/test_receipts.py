@@ -198,4 +198,7 @@ def test_version_1_formats_still_open(command, monkeypatch):
     assert (
         msgspec.json.decode((folder / "review-case.json").read_bytes(), type=Case).reason == "low-confidence"
     )
+    assert msgspec.json.decode((folder / "review-case-2.json").read_bytes(), type=Case).arguments == (
+        "/account",
+    )
     assert msgspec.json.decode((folder / "effect.json").read_bytes(), type=Effect).status == "executed"

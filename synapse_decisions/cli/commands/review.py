@@ -69,6 +69,7 @@ def _echo_item(review: Review) -> None:
         "selected": case.selected,
         "expires": review.expires_at,
         **{pointer: json.dumps(value, ensure_ascii=False) for pointer, value in (review.input or {}).items()},
+        **{f"question {alias}": asked.get("instructions") for alias, asked in case.questions.items()},
         **{f"answer to {alias}": found["probabilities"] for alias, found in case.evaluations.items()},
         "reviewer": resolution and f"{resolution.reviewer}, {resolution.at}. {resolution.note or ''}",
         "effect": review.effect and review.effect.status,

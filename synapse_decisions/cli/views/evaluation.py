@@ -16,6 +16,7 @@ def echo_report(report: Report) -> None:
             "are held out. In brackets: 95% intervals, by family."
         )
     )
+    click.echo(one_line(f"Question: {tables.question(report)}"))
     echo_figures(tables.summary(report))
     if data.training_rows and data.held_out_rows:
         echo_figures(tables.summary(report, held_out=True))
@@ -23,6 +24,7 @@ def echo_report(report: Report) -> None:
         if not result.baseline:
             echo_figures(tables.answers(f"Each answer of {result.name}", result.by_answer))
             echo_figures(tables.confusion(report, result))
+            echo_figures(tables.mistakes(report, result))
     for table in (*tables.slices(report), tables.timing(report)):
         echo_figures(table, intervals=False)
     if lines := list(tables.thresholds(report)):

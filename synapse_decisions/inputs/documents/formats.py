@@ -29,11 +29,13 @@ def read_document(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> S
 
 def read_with_gaps(path: Path, encoding: str) -> tuple[Source, str | None]:
     """The source, and what part of the file could not be read, if any."""
-    data, _ = read_bounded(path, MAX_INPUT_BYTES, InputError)
-    found = _extract(path.suffix.lower(), data, encoding)
-    source = Source(
-        display_name(path), found.text, hashlib.sha256(data).hexdigest(), found.lines, found.pages
-    )
+    return extract_source(display_name(path), read_bounded(path, MAX_INPUT_BYTES, InputError)[0], encoding)
+
+
+def extract_source(name: str, data: bytes, encoding: str) -> tuple[Source, str | None]:
+    """The same for a file's bytes. Its name gives its kind."""
+    found = _extract(Path(name).suffix.lower(), data, encoding)
+    source = Source(name, found.text, hashlib.sha256(data).hexdigest(), found.lines, found.pages)
     return source, " ".join(found.gaps) or None
 
 

@@ -3,6 +3,7 @@
 import math
 
 from synapse_decisions.core.answers import Reading
+from synapse_decisions.core.messages import ADVICE
 from synapse_decisions.core.questions import Choice, Noul, Score
 from synapse_decisions.core.values import as_text
 from synapse_decisions.providers.hosted.adapter import InvalidReply, Primitive, Stated
@@ -84,7 +85,6 @@ def _without_probabilities(stated: Stated, question: Primitive, accept: bool) ->
     detail = (
         f"The provider gave a mean of {score:g} and no probabilities, which names no level."
         if key is None
-        else f"The provider picked {key!r} and gave no probabilities. "
-        'To accept such answers, set "accept_without_probabilities": true in its entry.'
+        else f"The provider picked {key!r} and gave no probabilities. {ADVICE['no_probabilities']}"
     )
     return Reading(reason="no_probabilities", detail=detail, confidence=stated.confidence)

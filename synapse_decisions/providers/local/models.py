@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from synapse_decisions.core.limits import MAX_TEXT_BYTES
+from synapse_decisions.core.messages import ADVICE
 from synapse_decisions.models.catalogue import is_english_only
 from synapse_decisions.models.home import ModelRef
 from synapse_decisions.providers.local.batching import Lane, Pair
@@ -126,10 +127,7 @@ def _unread(size: Size) -> str | None:
         share, side = size.hypothesis_unread, "claim or question"
     else:
         return None
-    return (
-        f"The model cannot read {math.ceil(min(share, 1) * 100)}% of the {side}. "
-        "Try a model that knows its script, such as local-multilingual."
-    )
+    return f"The model cannot read {math.ceil(min(share, 1) * 100)}% of the {side}. {ADVICE['script']}"
 
 
 def foreign_language(premise: str, hypothesis: str) -> str | None:
@@ -145,6 +143,4 @@ def foreign_language(premise: str, hypothesis: str) -> str | None:
             if is_repeated and language_of(f"{premise[:200]} {hypothesis}") == "en"
             else "claim or question"
         )
-    return (
-        side and f"The {side} seems not to be in English, this model's only language. Use local-multilingual."
-    )
+    return side and f"The {side} seems not to be in English, this model's only language. {ADVICE['language']}"

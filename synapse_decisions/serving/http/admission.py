@@ -1,5 +1,6 @@
 """The bound on the work that the server holds, so that it admits only what it can answer in time."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from synapse_decisions.core.limits import MAX_PAIR_TOKENS
 from synapse_decisions.core.messages import Terms
 from synapse_decisions.core.questions import Choice, Question, Relation, Score
 from synapse_decisions.core.request import Request
+from synapse_decisions.core.sources import Sources
 from synapse_decisions.core.values import to_json
 from synapse_decisions.serving.http.replies import busy
 from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
@@ -25,6 +27,8 @@ CHARACTERS_PER_SENTENCE = 100
 MOST_OPTIONS_READ = 16
 INDEXING_COST = 0.15
 """The relative cost of each token of a long text, which the embedding model reads once."""
+_SATURATING_CHARACTERS = 1_000_000
+"""This much text counts as the largest share without being measured, which would hold up other requests."""
 
 
 def tokens_needed(text: str, questions: Iterable[Question]) -> float:
@@ -55,7 +59,10 @@ class Asked(Struct, frozen=True):
     @property
     def tokens(self) -> float:
         """The work, estimated from the state as JSON, since its names and brackets are read too."""
-        return tokens_needed(to_json(self.request.content), self.request.questions.values())
+        state, questions = self.request.state, self.request.questions.values()
+        if isinstance(state, Sources) and state.characters > _SATURATING_CHARACTERS:
+            return math.inf
+        return tokens_needed(to_json(self.request.content), questions)
 
 
 class Admission:

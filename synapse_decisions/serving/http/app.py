@@ -15,7 +15,7 @@ from starlette.responses import Response
 from synapse_decisions.core.errors import SynapseError
 from synapse_decisions.serving.http import jev, native, status
 from synapse_decisions.serving.http.access import Right
-from synapse_decisions.serving.http.page import files, patterns, reviews, runs
+from synapse_decisions.serving.http.page import files, patterns, reviews, runs, uploads
 from synapse_decisions.serving.http.replies import Refusal, error_reply, json_reply
 from synapse_decisions.serving.http.routes import HttpRoute, openapi
 from synapse_decisions.serving.http.service import Service
@@ -27,18 +27,30 @@ _PAGE_ROUTES = [
     HttpRoute("GET", "/", files.asset, Right.NONE),
     HttpRoute("GET", "/docs", files.asset, Right.NONE),
     HttpRoute("GET", "/static/{name:path}", files.asset, Right.NONE),
+    HttpRoute("POST", "/page/document", uploads.document, Right.DECIDE, uploads.File, takes_files=True),
+    HttpRoute("POST", "/page/questions", uploads.questions, Right.DECIDE, uploads.File, takes_files=True),
+    HttpRoute(
+        "POST",
+        "/page/verify",
+        uploads.verify,
+        Right.DECIDE,
+        uploads.VerifyFiles,
+        prepare=uploads.VerifyFiles.asked,
+        takes_files=True,
+    ),
     HttpRoute("POST", "/page/patterns", patterns.catalogue, Right.DECIDE, patterns.Everything),
     HttpRoute("POST", "/page/patterns/show", patterns.show, Right.DECIDE, patterns.Named),
     HttpRoute("POST", "/page/patterns/run", patterns.run, Right.DECIDE, patterns.PackRun),
     HttpRoute("POST", "/page/runs", runs.latest, Right.OWN, runs.RunQuery),
     HttpRoute("POST", "/page/runs/rows", runs.rows, Right.OWN, runs.Slice),
+    HttpRoute("POST", "/page/runs/export", runs.export, Right.OWN, runs.Download),
     HttpRoute("POST", "/page/reviews", reviews.find, Right.OWN, reviews.ReviewQuery),
     HttpRoute("POST", "/page/reviews/resolve", reviews.resolve, Right.OWN, reviews.RulingBody),
 ]
 
 
 def build_app(service: Service) -> Starlette:
-    routes = [*jev.ROUTES, *native.ROUTES, *status.ROUTES, *_PAGE_ROUTES]
+    routes = [*native.ROUTES, *jev.ROUTES, *status.ROUTES, *_PAGE_ROUTES]
     document = cache(lambda: openapi(routes))
 
     async def describe(service: Service, http: Request, body: None) -> dict[str, Any]:
@@ -66,7 +78,8 @@ def _endpoint(service: Service, route: HttpRoute) -> Callable[[Request], Awaitab
         try:
             service.access.check_site(http)
             service.access.require(http, route.right)
-            body = await service.bodies.read(http, route.body, prepare) if route.body else None
+            reader = service.uploads if route.takes_files else service.bodies
+            body = await reader.read(http, route.body, prepare) if route.body else None
             result = await route.handler(service, http, body)
             reply = result if isinstance(result, Response) else json_reply(result)
         except (Refusal, SynapseError) as error:

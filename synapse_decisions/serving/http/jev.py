@@ -18,7 +18,7 @@ from synapse_decisions.core.values import Content
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.http.access import Right
 from synapse_decisions.serving.http.admission import Asked
-from synapse_decisions.serving.http.native import Alias, Fields, Questions
+from synapse_decisions.serving.http.native import ASK_EXAMPLE, Alias, Fields, Questions
 from synapse_decisions.serving.http.replies import TERMS, Refusal
 from synapse_decisions.serving.http.routes import HttpRoute
 from synapse_decisions.serving.http.service import Service
@@ -31,6 +31,7 @@ _UNJUDGED: dict[Reason | None, tuple[int, str]] = {
     "budget_exhausted": (402, "billing_error"),
 }
 _STARTED = datetime.now(UTC).date().isoformat()
+RUNS_HERE = "Runs on this server."
 
 
 class SystemOne(Struct, frozen=True, kw_only=True):
@@ -166,7 +167,7 @@ async def models(service: Service, http: HttpRequest, body: None) -> Models:
     """The exposed aliases, the default first. A release date is the day that the server started."""
     exposed = service.exposed
     described = {
-        alias: "Sends text to a hosted model." if exposed.config.is_hosted(alias) else "Runs on this server."
+        alias: "Sends text to a hosted model." if exposed.config.is_hosted(alias) else RUNS_HERE
         for alias in exposed.aliases
     }
     described.setdefault("jev-latest", f"Another name for {exposed.default}, as all of Jev's names are.")
@@ -174,6 +175,15 @@ async def models(service: Service, http: HttpRequest, body: None) -> Models:
 
 
 ROUTES = [
-    HttpRoute("POST", "/v1/systemone", system_one, Right.DECIDE, SystemOne, SystemOneReply, SystemOne.asked),
+    HttpRoute(
+        "POST",
+        "/v1/systemone",
+        system_one,
+        Right.DECIDE,
+        SystemOne,
+        SystemOneReply,
+        SystemOne.asked,
+        ASK_EXAMPLE,
+    ),
     HttpRoute("GET", "/v1/models", models, Right.DECIDE, reply=Models),
 ]

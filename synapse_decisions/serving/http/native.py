@@ -18,6 +18,10 @@ from synapse_decisions.serving.http.admission import Asked
 from synapse_decisions.serving.http.routes import HttpRoute
 from synapse_decisions.serving.http.service import Service
 
+ASK_EXAMPLE: dict[str, Any] = {
+    "state": "It came a week late.",
+    "questions": {"late": {"type": "noul", "instructions": "Was the delivery late?"}},
+}
 Alias = Annotated[str | None, Meta(title="An alias from /v1/models. Default: the server's.")]
 Threshold = Annotated[
     Annotated[float, Meta(ge=0, le=1)] | None, Meta(title="The probability that an answer needs.")
@@ -27,7 +31,7 @@ Questions = Annotated[
     dict[str, Any],
     Meta(
         title="Questions by id: each a noul, a choice or a score.",
-        examples=[{"late": {"type": "noul", "instructions": "Was the delivery late?"}}],
+        examples=[ASK_EXAMPLE["questions"]],
     ),
 ]
 Fields = Annotated[
@@ -81,20 +85,29 @@ class Ask(_Body, frozen=True, kw_only=True):
         )
 
 
-def _route(name: str, body: type[Classify | Verify | Ask], summary: str) -> HttpRoute:
+def _route(name: str, body: type[Classify | Verify | Ask], summary: str, **example: Any) -> HttpRoute:
     async def handler(service: Service, http: HttpRequest, asked: Asked) -> Decision:
         return await service.decide(http, asked)
 
     handler.__name__, handler.__doc__ = name, summary  # The OpenAPI document shows both.
-    return HttpRoute("POST", f"/v1/{name}", handler, Right.DECIDE, body, Decision, body.asked)
+    return HttpRoute("POST", f"/v1/{name}", handler, Right.DECIDE, body, Decision, body.asked, example)
 
 
 ROUTES = [
-    _route("classify", Classify, "Does a source support a claim?"),
     _route(
         "verify",
         Verify,
         "Check each sentence of a claim against texts of any length, and quote the evidence.",
+        question="How long do refunds take?",
+        claim="Refunds take five days. Shipping is free.",
+        sources=["Refunds are paid within five days.", "Shipping costs four euros."],
     ),
-    _route("ask", Ask, "Answer yes/no, choice and score questions about a text."),
+    _route(
+        "classify",
+        Classify,
+        "Does a source support a claim?",
+        source="It came a week late.",
+        claim="It came on time.",
+    ),
+    _route("ask", Ask, "Answer yes/no, choice and score questions about a text.", **ASK_EXAMPLE),
 ]

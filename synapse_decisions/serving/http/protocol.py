@@ -10,6 +10,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from synapse_decisions.serving.http.replies import Cause, Failure
 
 MAX_ARRIVAL_S = 10
+SLOWEST_BYTES_PER_S = 1024 * 1024
+"""Each time this much more of a body has come, it gets another second."""
 MAX_HEAD_BYTES = 64 * 1024
 
 
@@ -25,6 +27,7 @@ class BoundedProtocol(HttpToolsProtocol):
     _timer: asyncio.TimerHandle | None = None
     _head_bytes: int | None = None
     """None unless a head is arriving."""
+    _body_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -43,8 +46,19 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self._head_bytes = 0
-        self._set_timer(lambda: self._refuse(408, f"The request took over {MAX_ARRIVAL_S} s to arrive."))
+        self._head_bytes = self._body_bytes = 0
+        self._set_timer(self._overdue)
+
+    def on_body(self, body: bytes) -> None:
+        self._body_bytes += len(body)
+        super().on_body(body)
+
+    def _overdue(self) -> None:
+        earned_s, self._body_bytes = divmod(self._body_bytes, SLOWEST_BYTES_PER_S)
+        if earned_s and not self.cycle.response_started:
+            self._timer = self.loop.call_later(earned_s, self._overdue)
+        else:
+            self._refuse(408, f"The request took over {MAX_ARRIVAL_S} s to arrive.")
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None

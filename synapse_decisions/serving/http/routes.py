@@ -27,6 +27,10 @@ class HttpRoute:
     """The type of a JSON reply, or `str` for text. Without it, the route is left out of the document."""
     prepare: Callable[[Any, Exposed], Any] = lambda body, exposed: body
     """Turns the parsed body into the value that the handler is given."""
+    example: Any = None
+    """A body that works as it stands."""
+    takes_files: bool = False
+    """Whether its body may be as large as the page's files need."""
 
 
 def openapi(routes: Sequence[HttpRoute]) -> dict[str, Any]:
@@ -53,6 +57,7 @@ def openapi(routes: Sequence[HttpRoute]) -> dict[str, Any]:
         }
         if route.body:
             operation["requestBody"] = content(route.body, "Plain, gzip or zstd.") | {"required": True}
+            operation["requestBody"]["content"]["application/json"]["example"] = route.example
             operation["responses"]["422"] = content(Invalid, "The request is malformed.")
         paths.setdefault(route.path, {})[route.method.lower()] = operation
     return {

@@ -14,7 +14,7 @@ from synapse_decisions.core.answers import Decision, Reading
 from synapse_decisions.serving.exposed import Exposed
 from synapse_decisions.serving.http.access import Access, Right
 from synapse_decisions.serving.http.admission import Admission, Asked
-from synapse_decisions.serving.http.bodies import BodyReader
+from synapse_decisions.serving.http.bodies import MAX_UPLOAD_BYTES, BodyReader
 from synapse_decisions.serving.http.metrics import ServerMetrics
 from synapse_decisions.serving.http.replies import Refusal
 
@@ -28,7 +28,7 @@ ENTRY_BYTES = 400
 class Service:
     def __init__(self, exposed: Exposed, access: Access, timeout_s: float) -> None:
         self.exposed, self.access, self.timeout_s = exposed, access, timeout_s
-        self.bodies = BodyReader()
+        self.bodies, self.uploads = BodyReader(), BodyReader(MAX_UPLOAD_BYTES, 2 * MAX_UPLOAD_BYTES)
         self.admission = Admission()
         self.metrics = ServerMetrics(self.admission, exposed.ledger)
 

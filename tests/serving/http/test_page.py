@@ -1,94 +1,33 @@
 """The page, in a real browser and against a real server. No tab may call another origin."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import pytest
-from browsing import chromium, new_tab
-from hosted_server import KEY, KEY_ENV, SCOPE, HostedServer
+from browsing import new_tab
+from page_site import LONG_NUMBER, MARKUP, ROWS, UNBROKEN, browser, site, tab  # noqa: F401
 from playwright.sync_api import expect
 from processes import workers
 from servers import start_server
-from tiny import tiny_provider
 
-from synapse_decisions import Choice, DecisionPort, Noul
 from synapse_decisions.core.policy import Policy, Rule
 from synapse_decisions.patterns.packs import Catalogue
 from synapse_decisions.runs.api import Runs
-from synapse_decisions.runs.job import Job
 from synapse_decisions.serving.http.bodies import MAX_BODY_BYTES
 from synapse_decisions.serving.http.page.stored import PAGE
 from synapse_decisions.serving.http.replies import busy, error_reply
-from synapse_decisions.store.api import Store
-from synapse_decisions.store.reviews import Case, Reviews
+from synapse_decisions.store.reviews import Reviews
 
-MARKUP = "<img src=/x onerror=alert(1)><b>x</b>"
-UNBROKEN = "w" * 90
-LONG_NUMBER = 2**60 + 1
-ROWS = PAGE + 5
+# ruff: noqa: F811
+
 OWNED = {
     "/page/runs": {},
     "/page/runs/rows": {"run": "0"},
+    "/page/runs/export": {"run": "0", "format": "csv"},
     "/page/reviews": {},
     "/page/reviews/resolve": {"item": "0", "ruling": "approve", "reviewer": "someone"},
 }
-
-
-def store_a_run(store):
-    questions = {
-        "late": Noul("Is it late?", threshold=0),
-        MARKUP: Choice(criteria=[MARKUP, UNBROKEN], threshold=0),
-    }
-    names = [MARKUP, LONG_NUMBER, UNBROKEN, *range(3, ROWS)]
-    records = [{"id": name, "text": f"parcel {'xyz' * n}"} for n, name in enumerate(names)]
-    records[-1]["text"] = ""
-    policy = Policy(fail_at=1, review_at=1, questions={MARKUP: Rule(bad=[UNBROKEN])})
-    with DecisionPort.open() as port:
-        return Runs(store).map(port, records, Job(questions=questions, project=["text"]), policy=policy).id
-
-
-def queue_items(store):
-    for number, subject in enumerate([MARKUP, *(f"ticket-{n}" for n in range(PAGE + 1))]):
-        about = {"invocation": subject, "subject": subject, "ruleset": "triage", "reason": "unsure"}
-        case = Case(**about, detail=MARKUP, action=None, selected=None, pins={}, evaluations={})
-        Reviews(store).add(str(number), case, [], {"/message": MARKUP + UNBROKEN, "/amount": LONG_NUMBER})
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, tiny_home):
-    """A server with a stored run, a queue, and a hosted alias that it exposes."""
-    home, config = tmp_path_factory.mktemp("page-home"), tmp_path_factory.mktemp("owner") / "providers.json"
-    (home / "compiled").symlink_to(tiny_home.compiled)
-    with HostedServer() as hosted, pytest.MonkeyPatch.context() as patch:
-        tiny, both = tiny_provider(tiny_home), {"kind": "cascade", "steps": ["tiny", "hosted"]}
-        config.touch(mode=0o600)
-        document = {
-            "schema": "synapse.decision-providers/1",
-            "providers": {"tiny": tiny, "unexposed": tiny, "hosted": hosted.entry(), "both": both},
-            "network_backends": True,
-            "serving": {"aliases": ["tiny", "hosted", "both"], "scope": SCOPE},
-        }
-        config.write_text(json.dumps(document))
-        patch.setenv("SYNAPSE_DECISION_HOME", str(home))
-        patch.setenv("SYNAPSE_DECISION_CONFIG", str(config))
-        patch.setenv(KEY_ENV, KEY)
-        patch.delenv("SYNAPSE_DECISION_STORE", raising=False)
-        with Store.open() as store, start_server() as server:
-            queue_items(store)
-            yield SimpleNamespace(server=server, store=store, hosted=hosted, run=store_a_run(store))
-
-
-@pytest.fixture
-def tab(browser, site):
-    with new_tab(browser, site.server) as opened:
-        yield opened
 
 
 def test_a_check_shows_the_servers_answer_and_marks_its_quotes_as_text(tab):
@@ -145,7 +84,9 @@ def test_a_late_reply_never_replaces_a_newer_one_and_refusals_say_why(tab):
 
     tab.field("Source").fill("The parcel came late. " * 400)
     tab.button("Check").click()
-    expect(page.get_by_label("Verdict")).to_contain_text("choose “By passage”")
+    expect(page.get_by_label("Verdict")).to_contain_text("No part was judged alone.")
+    assert "long" not in page.locator(".slot > .muted").inner_text()
+    assert tab.reply("v1/verify", tab.button("Read it by passage").click)["answers"]["relation"]["coverage"]
 
     tab.field("Source").evaluate(
         f"(area) => {{ area.hidden = true; area.value = 'a'.repeat({MAX_BODY_BYTES}) }}"
@@ -165,7 +106,8 @@ def test_questions_of_each_type_are_built_and_answered(tab):
     tab.button("Remove question 2").click()
     tab.field("Levels").fill(f"low\n\n{MARKUP}\n")
     tab.field("Options").fill("twice: one\ntwice: another")
-    assert "twice" in tab.field("Options").evaluate("(area) => area.validationMessage")
+    tab.button("Ask").click()
+    expect(tab.field("Options")).to_have_accessible_description(re.compile("“twice” is there twice"))
     tab.field("Options").fill(f"{MARKUP}: a tag\n__proto__\n{UNBROKEN}")
     answers = tab.reply("v1/ask", tab.button("Ask").click)["answers"]
 
@@ -175,7 +117,7 @@ def test_questions_of_each_type_are_built_and_answered(tab):
     )
     assert noul.all_inner_texts() == ["yes", "no"]
     assert set(choice.all_inner_texts()) == {MARKUP, "__proto__", UNBROKEN}
-    assert score.all_inner_texts() == ["0 · low", f"1 · {MARKUP}"]
+    assert score.all_inner_texts() == ["low", MARKUP]
     expect(page.locator(".answer h2").first).to_have_text(f"Is it {MARKUP}?")
     tab.check_view()
 

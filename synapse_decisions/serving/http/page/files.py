@@ -6,7 +6,12 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import Response
 
-from synapse_decisions.serving.http.replies import Refusal
+from synapse_decisions.core.limits import MAX_INPUT_BYTES
+from synapse_decisions.core.messages import ADVICE, Message
+from synapse_decisions.core.questions import MAX_LEVELS, MAX_OPTIONS
+from synapse_decisions.core.values import to_json
+from synapse_decisions.serving.http.jev import RUNS_HERE
+from synapse_decisions.serving.http.replies import TERMS, Refusal
 from synapse_decisions.serving.http.service import Service
 
 STATIC = Path(__file__).parent / "static"
@@ -37,7 +42,23 @@ _HEADERS = {
 @cache
 def _shipped() -> dict[str, bytes]:
     paths = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA)
-    return {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
+    files = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
+    return files | {"constants.js": _constants()}
+
+
+def _constants() -> bytes:
+    """A module of the limits and sentences that the page shares with the library."""
+    from synapse_decisions.inputs.questions import MAX_FILE_BYTES
+
+    values = {
+        "ADVICE": ADVICE | {"too_long": TERMS.word(Message("", "too_long"))},
+        "MAX_DOCUMENT_BYTES": MAX_INPUT_BYTES,
+        "MAX_QUESTIONS_BYTES": MAX_FILE_BYTES,
+        "MAX_OPTIONS": MAX_OPTIONS,
+        "MAX_LEVELS": MAX_LEVELS,
+        "RUNS_HERE": RUNS_HERE,
+    }
+    return "".join(f"export const {name} = {to_json(value)};\n" for name, value in values.items()).encode()
 
 
 async def asset(service: Service, http: Request, body: None) -> Response:

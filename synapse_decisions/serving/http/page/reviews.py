@@ -1,12 +1,12 @@
 """The review queue. As on the command line, a ruling executes nothing."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from msgspec import structs
+from msgspec import Meta, structs
 
 from synapse_decisions.config.schema import StrictRecord
 from synapse_decisions.core.values import as_text
-from synapse_decisions.serving.http.page.stored import PAGE, ListOffset, Page, page_of, with_store
+from synapse_decisions.serving.http.page.stored import PAGE, Page, page_of, with_store
 
 if TYPE_CHECKING:
     from synapse_decisions.store.api import Store
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 class ReviewQuery(StrictRecord, frozen=True, kw_only=True):
     status: Literal["pending", "approved", "rejected", "expired"] | None = "pending"
-    offset: ListOffset = 0
+    after: str | None = None
+    """The last item of the page before. An offset would shift as items are ruled on."""
+    offset: Annotated[int, Meta(ge=0, lt=2**53)] = 0
+    """It only numbers the items."""
 
 
 class RulingBody(StrictRecord, frozen=True, kw_only=True):
@@ -29,8 +32,8 @@ class RulingBody(StrictRecord, frozen=True, kw_only=True):
 def find(store: "Store", body: ReviewQuery) -> "Page[Review]":
     from synapse_decisions.store.reviews import Reviews
 
-    found = Reviews(store).find(body.status, limit=body.offset + PAGE + 1)
-    return page_of(map(_readable, found[body.offset :]), body.offset)
+    found = Reviews(store).find(body.status, limit=PAGE + 1, after=body.after)
+    return page_of(map(_readable, found), body.offset)
 
 
 def _readable(item: "Review") -> "Review":

@@ -1,6 +1,8 @@
 // Answers, as the server gave them. Nothing here decides anything.
 
-import { facts, fold, h, json, prose } from "./dom.js";
+import { adviceView } from "./advice.js";
+import { facts, fold, h, prose } from "./dom.js";
+import { jsonFile } from "./files.js";
 import { count, plural, text, words } from "./format.js";
 
 const MOST_BARS = 8;
@@ -24,7 +26,7 @@ export const badge = (word, tone = toneOf(word)) => h("span", { class: "badge", 
 
 export function keyName({ type, legend }, key) {
   if (type === "noul") return key === "true" ? "yes" : "no";
-  return legend ? `${key} · ${text(legend[key])}` : key;
+  return legend ? text(legend[key]) : key;
 }
 
 export function valueName(answer) {
@@ -68,16 +70,20 @@ export function bars(answer) {
   ];
 }
 
-export function answerView(answer) {
+/** `form` is as for `adviceView`. A stored answer has none. */
+export function answerView(answer, form) {
   const { value, reason, mean, dispersion, confidence } = answer;
-  const spread = mean != null && `mean ${mean.toFixed(2)}, dispersion ${dispersion.toFixed(2)}`;
+  const top = Object.keys(answer.legend ?? {}).length - 1;
+  const spread =
+    mean != null && `mean ${mean.toFixed(2)} from 0 to ${top}, dispersion ${dispersion.toFixed(2)}`;
   const claimed = confidence != null && `The provider claims a confidence of ${confidence.toFixed(2)}.`;
-  const remarks = [answer.detail, claimed, ...(answer.notes ?? [])].filter(Boolean);
+  const remarks = [claimed, ...(answer.notes ?? [])].filter(Boolean);
   return [
     value === null
       ? headline("abstained", "none", words(reason))
       : headline(valueName(answer), answerTone(answer), spread),
     bars(answer),
+    adviceView(answer, form),
     remarks.map((remark) => h("p", { class: "muted" }, prose(remark))),
   ];
 }
@@ -85,11 +91,16 @@ export function answerView(answer) {
 export function coverageNote({ coverage }) {
   if (!coverage) return null;
   const rest = coverage.only_searched ? `; ${count(coverage.only_searched)} were only searched.` : ".";
-  return h(
-    "small",
-    {},
-    `The model read ${count(coverage.read)} of ${plural(coverage.characters, "character")}${rest}`,
-  );
+  const unread = ({ source, detail }) =>
+    h("p", { class: "notice", "data-tone": "bad" }, h("strong", {}, `Not read: ${source}.`), ` ${detail}`);
+  return [
+    coverage.unread?.map(unread),
+    h(
+      "small",
+      {},
+      `The model read ${count(coverage.read)} of ${plural(coverage.characters, "character")}${rest}`,
+    ),
+  ];
 }
 
 export function provenance(decision) {
@@ -122,6 +133,6 @@ export function provenance(decision) {
     { class: "provenance" },
     h("small", {}, line.filter(Boolean).join(" · ")),
     fold("Provenance", pins),
-    fold("JSON", () => json(decision)),
+    fold("JSON", () => jsonFile("result.json", decision).element),
   );
 }

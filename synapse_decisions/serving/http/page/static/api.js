@@ -18,7 +18,7 @@ export class Problem extends Error {
   }
 }
 
-/** A GET, or with a body a POST. */
+/** A GET, or with a body a POST. It gives the reply's value, or a `Blob` if the reply is a file. */
 export async function call(path, body, signal) {
   const headers = bearer() ? { authorization: `Bearer ${bearer()}` } : {};
   const post = body && {
@@ -32,7 +32,8 @@ export async function call(path, body, signal) {
       "Check that `serve` is still running. What you typed is kept.",
     );
   });
-  const value = await reply.json().catch(() => null);
+  const isFile = reply.headers.get("content-type") === "application/octet-stream";
+  const value = await (isFile ? reply.blob() : reply.json()).catch(() => null);
   if (reply.ok && value) return value;
   const message =
     value?.detail?.message ?? value?.detail?.[0]?.msg ?? `The reply (${reply.status}) cannot be read.`;

@@ -19,8 +19,8 @@ function build(view) {
   return { section: h("section", { class: "view" }, heading, element), enter };
 }
 
-function route() {
-  takeTokenFromAddress();
+function route(event) {
+  takeTokenFromAddress(event && new URL(event.oldURL).hash);
   const [asked, argument] = location.hash.slice(1).split("/");
   const name = VIEWS.has(asked) ? asked : location.pathname.endsWith("/docs") ? "api" : "check";
   if (!built.has(name)) built.set(name, build(VIEWS.get(name)));
@@ -36,4 +36,7 @@ function route() {
 
 document.getElementById("skip").addEventListener("click", () => main.focus());
 addEventListener("hashchange", route);
+// A file that is dropped beside a form would otherwise replace the page, and all that was typed.
+for (const type of ["dragover", "drop"])
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 route();

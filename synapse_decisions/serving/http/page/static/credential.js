@@ -17,9 +17,10 @@ export function remember(pasted) {
   return true;
 }
 
-export function takeTokenFromAddress() {
+/** `view` is the part of the address to go back to, when a new link is pasted into an open tab. */
+export function takeTokenFromAddress(view = "") {
   const { hash, pathname } = location;
   if (!hash.startsWith("#token=")) return;
-  history.replaceState(null, "", pathname);
+  history.replaceState(null, "", pathname + view);
   remember(hash);
 }

@@ -8,7 +8,8 @@ import { button } from "./forms.js";
 const CONTEXT = 200;
 const LONGEST_WORD = 40;
 const LEAST_FOLDED = 400;
-const STRONGEST_FIRST = ["contradicts", "supports", "closest"];
+const ROLES = { contradicts: "contradicts", supports: "supports", closest: "closest, but settles nothing" };
+const STRONGEST_FIRST = Object.keys(ROLES);
 
 /** Stretches that cover the text, each with the strongest role among the quotes that hold it. */
 function stretches(length, evidence) {
@@ -39,7 +40,20 @@ function folded(characters) {
   return opener;
 }
 
-export function highlighted(source, evidence) {
+function placeOf({ source, page, line }) {
+  return [source, page ? `page ${page}` : line && `line ${line}`].filter(Boolean).join(", ");
+}
+
+export function quoteView(evidence) {
+  return h(
+    "figure",
+    { class: "quote", "data-tone": toneOf(evidence.role) },
+    h("q", { dir: "auto" }, evidence.quote),
+    h("figcaption", {}, `${placeOf(evidence)} · ${ROLES[evidence.role]}`),
+  );
+}
+
+export function highlighted(source, evidence, heading = "Evidence") {
   if (!evidence.length) return null;
   const characters = Array.from(source);
   const cut = (start, end) => characters.slice(start, end).join("");
@@ -52,17 +66,11 @@ export function highlighted(source, evidence) {
     return [cut(start, from), folded(characters.slice(from, to)), cut(to, end)];
   });
   const roles = STRONGEST_FIRST.filter((role) => all.some((stretch) => stretch.role === role));
-  const keys = roles.map((role) =>
-    h(
-      "small",
-      { class: "key", "data-tone": toneOf(role) },
-      role === "closest" ? "closest, but settles nothing" : role,
-    ),
-  );
+  const keys = roles.map((role) => h("small", { class: "key", "data-tone": toneOf(role) }, ROLES[role]));
   return h(
     "div",
     { class: "stack tight" },
-    h("div", { class: "row spread" }, h("h3", {}, "Evidence"), h("div", { class: "row" }, keys)),
+    h("div", { class: "row spread" }, h("h3", {}, heading), h("div", { class: "row" }, keys)),
     h("blockquote", { class: "source", dir: "auto" }, parts),
   );
 }

@@ -1,5 +1,6 @@
 // The choice of model, among the aliases that the server exposes.
 
+import { RUNS_HERE } from "./constants.js";
 import { fill } from "./dom.js";
 import { field, options, select } from "./forms.js";
 import { Slot } from "./slot.js";
@@ -23,5 +24,21 @@ export function modelPicker() {
 
   const load = () => models.length || notice.load((call) => call("v1/models"), offer);
   control.addEventListener("change", describe);
-  return { element, notice: notice.element, load, chosen: () => control.value || null };
+  return {
+    element,
+    notice: notice.element,
+    load,
+    chosen: () => control.value || null,
+    choose(name) {
+      control.value = name;
+      describe();
+    },
+    /** The other models that keep the text on this server. The rules are a baseline, and no second opinion. */
+    others: () =>
+      models
+        .filter(
+          ({ name, description }) => description === RUNS_HERE && ![control.value, "rules"].includes(name),
+        )
+        .map(({ name }) => name),
+  };
 }

@@ -3,7 +3,7 @@
 import { Problem, call } from "./api.js";
 import { bearer, changes, remember } from "./credential.js";
 import { announce, fill, h, prose } from "./dom.js";
-import { button, field, form } from "./forms.js";
+import { button, field, form, showFault } from "./forms.js";
 
 export class Slot {
   #current = null;
@@ -14,8 +14,22 @@ export class Slot {
     changes.addEventListener("change", () => this.element.isConnected && this.#whenUnlocked?.());
   }
 
-  /** `request` is given a function like `call`. Unless a newer one has begun, `render` makes content of its reply. */
-  async load(request, render) {
+  /**
+   * A read, which is repeated once a key is given. `request` is given a function like `call`. Unless a newer
+   * one has begun, `render` makes content of its reply.
+   */
+  load(request, render) {
+    return this.#run(request, render, () => this.load(request, render));
+  }
+
+  /** The same for a request that decides something or may cost money. Only the user repeats it. */
+  send(request, render) {
+    const unsent = () => this.show(h("p", { class: "muted" }, "Nothing was done. You can now try again."));
+    return this.#run(request, render, unsent);
+  }
+
+  /** Resolves to the error, if the request failed. */
+  async #run(request, render, whenUnlocked) {
     const current = this.#begin();
     this.element.ariaBusy = "true";
     try {
@@ -23,9 +37,9 @@ export class Slot {
       if (!current.signal.aborted) this.show(render(reply));
     } catch (error) {
       if (current.signal.aborted) return;
-      const retry = () => this.load(request, render);
-      this.show(failure(error, retry));
-      if (error.status === 401) this.#whenUnlocked = retry;
+      this.show(failure(error, () => this.#run(request, render, whenUnlocked)));
+      if (error.status === 401) this.#whenUnlocked = whenUnlocked;
+      return error;
     }
   }
 
@@ -64,14 +78,11 @@ function failure(error, retry) {
 
 function unlocking() {
   const input = h("input", { type: "password", name: "bearer", required: true, autocomplete: "off" });
-  input.addEventListener("input", () => input.setCustomValidity(""));
   const hint = bearer()
     ? "What this tab holds was not accepted here. Each start of `serve` prints a new link."
     : "The link is in the terminal where `serve` started, and ends in `#token=…`. It is kept for this tab only.";
-  const submit = () => {
-    if (remember(input.value)) return;
-    input.setCustomValidity("A key has only ASCII letters, digits and signs, and no spaces.");
-    input.reportValidity();
-  };
+  const submit = () =>
+    remember(input.value) ||
+    showFault(input, "A key has only ASCII letters, digits and signs, and no spaces.");
   return form(submit, field("Key, token or link", input, hint), h("div", {}, h("button", {}, "Unlock")));
 }

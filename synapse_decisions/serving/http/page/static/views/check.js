@@ -1,101 +1,108 @@
-// A claim against a source.
+// A claim, or a whole answer, against its sources.
 
-import { answerView, badge, bars, coverageNote, provenance, valueName } from "../answer.js";
-import { announce, empty, h, prose, reveal } from "../dom.js";
-import { exampleRow, field, form, select, submitRow, textArea } from "../forms.js";
-import { highlighted } from "../highlight.js";
+import { empty, h } from "../dom.js";
+import { drafts } from "../drafts.js";
+import { dropZone } from "../files.js";
+import { exampleRow, field, form, needed, select, submitRow, textArea, textInput } from "../forms.js";
 import { modelPicker } from "../models.js";
-import { Slot } from "../slot.js";
+import { Outcome } from "../outcome.js";
 import { CLAIMS } from "./examples.js";
+import { sourceEditor } from "./source-editor.js";
+import { verdictView } from "./verdict.js";
 
 export const title = "Check a claim";
 export const summary =
-  "Does the source support it, contradict it, or say too little? If the model is unsure, it abstains.";
+  "Do the sources support it, contradict it, or say too little? If the model is unsure, it abstains.";
 
 export function create() {
-  const source = textArea(9, { required: true, dir: "auto", placeholder: "A passage or a whole document" });
-  const claim = textArea(2, { required: true, dir: "auto", placeholder: "One sentence, or several" });
+  const sources = sourceEditor(() => result.compare());
+  const question = textInput({ dir: "auto", placeholder: "What the claim answers. It is never evidence." });
+  const claim = textArea(3, { dir: "auto", placeholder: "One sentence, or a whole answer" });
   const reading = select([
     ["verify", "By passage"],
     ["classify", "As one pair"],
   ]);
   const threshold = h("input", { type: "number", min: 0, max: 1, step: "any", placeholder: "Default" });
   const model = modelPicker();
-  const result = new Slot(empty("No verdict yet", "Paste a source and a claim, or try an example."));
+  const read = () => ({ ...sources.read(), question: question.value, claim: claim.value });
+  const draft = drafts(read, write);
+  const result = new Outcome(
+    "Verdict",
+    empty("No verdict yet", "Give a source and a claim, or try an example."),
+    () => [read(), reading.value, threshold.value, model.chosen()],
+  );
+  const again = () => inputs.requestSubmit();
 
-  function check() {
-    const text = source.value;
+  function write(content) {
+    sources.write(content);
+    question.value = content.question ?? "";
+    claim.value = content.claim;
+    offerReadings();
+  }
+
+  /** A pair is one pasted source and the claim, with nothing else. */
+  function offerReadings() {
+    const { chunks, files } = sources.read();
+    reading.disabled = chunks.length > 1 || files.length > 0 || question.value.trim() !== "";
+    if (reading.disabled) reading.value = "verify";
+  }
+
+  function request(given) {
     const asked = {
       claim: claim.value,
       model: model.chosen(),
       threshold: threshold.value ? +threshold.value : null,
     };
-    const [path, body] =
-      reading.value === "verify"
-        ? ["v1/verify", { ...asked, sources: { source: text } }]
-        : ["v1/classify", { ...asked, source: text }];
-    announce("Checking.");
-    reveal(output);
-    result.load(
+    if (reading.value === "classify") return ["v1/classify", { ...asked, source: given.sources[0].text }];
+    asked.question = question.value;
+    if (sources.read().files.length) return ["page/verify", { ...asked, ...given }];
+    return [
+      "v1/verify",
+      { ...asked, sources: Object.fromEntries(given.sources.map(({ id, text }) => [id, text])) },
+    ];
+  }
+
+  function check() {
+    if (sources.read().files.some(({ waiting }) => waiting)) return sources.settled().then(again);
+    const given = sources.gather();
+    const [path, body] = request(given);
+    const byPassage = () => {
+      reading.value = "verify";
+      again();
+    };
+    const actions = { model, again, byPassage: path === "v1/classify" && byPassage };
+    result.send(
+      "Checking.",
       (call) => call(path, body),
-      (decision) => verdict(decision, text, asked.claim, !body.sources),
+      (decision) => verdictView(decision, { claim: body.claim, sources: given.sources }, actions),
     );
   }
 
   function use(example) {
-    source.value = example.source;
-    claim.value = example.claim;
-    check();
+    draft.replace(example);
+    again();
   }
 
+  const outOfRange = () => !threshold.validity.valid && "Give a number from 0 to 1, or leave it empty.";
   const inputs = form(
     check,
-    exampleRow(CLAIMS, use),
-    field("Source", source),
-    field("Claim", claim),
-    h("div", { class: "fields" }, model.element, field("Reading", reading), field("Threshold", threshold)),
+    exampleRow(CLAIMS, use, draft.element),
+    sources.element,
+    field("Question (optional)", question),
+    field("Claim", claim, null, needed("Write the claim or the answer to check.")),
+    h(
+      "div",
+      { class: "fields" },
+      model.element,
+      field("Reading", reading),
+      field("Threshold", threshold, null, outOfRange),
+    ),
     submitRow("Check"),
   );
-  const output = h("section", { class: "card", "aria-label": "Verdict" }, result.element);
-  return { element: [model.notice, h("div", { class: "halves" }, inputs, output)], enter: model.load };
-}
-
-function verdict(decision, source, claim, asPair) {
-  const answer = { ...decision.answers.relation };
-  if (asPair && answer.reason === "input_too_long")
-    answer.detail = "The source and the claim are too long for one pair. Under Reading, choose “By passage”.";
-  const sentences = answer.sentences ?? [];
-  announce(`Verdict: ${valueName(answer)}.`);
-  return [
-    h("h2", { class: "unseen" }, "Verdict"),
-    answerView(answer),
-    sentences.length ? bySentence(sentences) : h("p", { class: "claim", dir: "auto" }, claim),
-    highlighted(
-      source,
-      [answer, ...sentences].flatMap(({ evidence }) => evidence),
-    ),
-    coverageNote(answer),
-    provenance(decision),
-  ];
-}
-
-function bySentence(sentences) {
-  const item = (sentence) =>
-    h(
-      "li",
-      {},
-      h(
-        "details",
-        {},
-        h("summary", {}, h("span", { dir: "auto" }, sentence.text), badge(sentence.value ?? sentence.status)),
-        h(
-          "div",
-          { class: "stack tight" },
-          sentence.probabilities && bars({ ...sentence, type: "relation" }),
-          sentence.reason && h("p", { class: "muted" }, prose(sentence.detail ?? valueName(sentence))),
-          sentence.evidence.map(({ quote, line }) => h("p", { class: "muted" }, `Line ${line}: “${quote}”`)),
-        ),
-      ),
-    );
-  return h("div", {}, h("h3", {}, "By sentence"), h("ol", { class: "sentences" }, sentences.map(item)));
+  for (const type of ["input", "click"]) inputs.addEventListener(type, offerReadings);
+  dropZone(result.watch(inputs), sources.add);
+  return {
+    element: [model.notice, h("div", { class: "halves" }, inputs, result.element)],
+    enter: model.load,
+  };
 }

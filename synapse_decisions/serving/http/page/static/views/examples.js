@@ -7,13 +7,14 @@ Tenants may keep a cat, but dogs are not allowed in the building. Bicycles belon
 The landlord pays for water and heating. Electricity is billed to the tenant.`;
 
 export const CLAIMS = [
-  { name: "Supported", source: LEASE, claim: "Heating is paid for by the landlord." },
-  { name: "Contradicted", source: LEASE, claim: "Tenants are allowed to keep a dog." },
-  { name: "Not stated", source: LEASE, claim: "The kitchen has a dishwasher." },
+  { name: "Supported", chunks: [LEASE], claim: "Heating is paid for by the landlord." },
+  { name: "Contradicted", chunks: [LEASE], claim: "Tenants are allowed to keep a dog." },
+  { name: "Not stated", chunks: [LEASE], claim: "The kitchen has a dishwasher." },
   {
     name: "A RAG answer",
-    source: LEASE,
-    claim: "The landlord pays for heating. Tenants are allowed to keep a dog.",
+    chunks: LEASE.split("\n\n"),
+    question: "Who pays for heating, and can I keep a dog?",
+    claim: "Happy to help! The landlord pays for heating. Tenants are allowed to keep a dog.",
   },
 ];
 
@@ -23,21 +24,38 @@ export const QUESTIONS = [
     state:
       "I was charged twice for my March invoice. This is the third time I have written, and I am furious. Please give me my money back.",
     questions: [
-      { type: "noul", instructions: "Does the customer ask for a refund?" },
-      {
-        type: "choice",
-        instructions: "What is the message about?",
-        criteria: "billing\nshipping\na technical fault",
-      },
-      { type: "score", instructions: "How does the customer feel?", criteria: "calm\nannoyed\nfurious" },
+      ["refund", { type: "noul", instructions: "Does the customer ask for a refund?" }],
+      [
+        "topic",
+        {
+          type: "choice",
+          instructions: "What is the message about?",
+          criteria: { billing: null, shipping: null, "a technical fault": null },
+        },
+      ],
+      [
+        "mood",
+        {
+          type: "score",
+          instructions: "How does the customer feel?",
+          criteria: ["calm", "annoyed", "furious"],
+        },
+      ],
     ],
   },
   {
     name: "A product review",
     state: "The kettle arrived a week late, but it boils quickly and looks lovely. I would buy it again.",
     questions: [
-      { type: "noul", instructions: "Was the delivery late?" },
-      { type: "choice", instructions: "What is the opinion of the product?", criteria: "positive\nnegative" },
+      ["late", { type: "noul", instructions: "Was the delivery late?" }],
+      [
+        "opinion",
+        {
+          type: "choice",
+          instructions: "What is the opinion of the product?",
+          criteria: { positive: null, negative: null },
+        },
+      ],
     ],
   },
 ];

@@ -1,9 +1,11 @@
 // The pattern packs: choosing one, and running it.
 
 import { badge } from "../answer.js";
-import { announce, empty, facts, fill, fold, h, json, reveal, table } from "../dom.js";
+import { empty, facts, fill, fold, h, json, table } from "../dom.js";
+import { drafts } from "../drafts.js";
 import { text } from "../format.js";
-import { field, form, select, submitRow, textArea } from "../forms.js";
+import { field, form, needed, select, submitRow, textArea } from "../forms.js";
+import { Outcome } from "../outcome.js";
 import { Slot } from "../slot.js";
 import { receiptView } from "./receipt.js";
 
@@ -59,28 +61,42 @@ function trial(pack, models) {
   const model = select([["", "The recording"], ...models.map((name) => [name, `The model: ${name}`])], {
     onchange: reset,
   });
-  const input = textArea(9, { class: "code", required: true });
-  const inputField = field("Input", input, " ");
-  const result = new Slot();
+  const input = textArea(9, { class: "code" });
+  const inputField = field("Input", input, " ", needed("Write the input as JSON, as the fixtures do."));
   const original = () => JSON.stringify(pack.fixtures[fixture.selectedIndex].input, null, 2);
+  const unrun = () => empty("Not run yet", "Run the fixture to see its route, and what decided it.");
+  const result = new Outcome("Route", unrun(), () => [fixture.value, model.value, input.value]);
+  let editedOn = "";
+  const draft = drafts(
+    () => input.value,
+    (typed) => {
+      input.value = typed;
+      if (typed !== original()) model.value ||= editedOn;
+      describe();
+    },
+  );
 
-  function reset(event) {
-    if (event?.target !== model || !model.value) input.value = original();
+  function describe() {
+    editedOn = model.value || editedOn;
     input.readOnly = !model.value;
     const hint = model.value
       ? "Edit it to try your own."
       : "A recording holds synthetic answers to this input alone.";
     const { subject } = pack.fixtures[fixture.selectedIndex];
     fill(inputField.lastChild, hint, subject && ` The fixture's subject is ${text(subject)}.`);
-    result.show(empty("Not run yet", "Run the fixture to see its route, and what decided it."));
+  }
+
+  function reset(event) {
+    if (event?.target !== model || !model.value) draft.replace(original());
+    describe();
+    result.clear(unrun());
   }
 
   function run() {
     const chosen = input.value === original() ? { fixture: fixture.value } : { input: input.value };
     const body = { pack: pack.id, model: model.value || null, ...chosen };
-    announce("Running.");
-    reveal(output);
-    result.load(
+    result.send(
+      "Running.",
       (call) => call("page/patterns/run", body),
       (reply) => receiptView(reply, pack),
     );
@@ -91,10 +107,9 @@ function trial(pack, models) {
     run,
     h("div", { class: "fields wide" }, field("Fixture", fixture), field("Answers from", model)),
     inputField,
-    submitRow("Run"),
+    h("div", { class: "row spread" }, submitRow("Run"), draft.element),
   );
-  const output = h("section", { class: "card", "aria-label": "Route" }, result.element);
-  return [h("div", { class: "halves" }, inputs, output), about(pack)];
+  return [h("div", { class: "halves" }, result.watch(inputs), result.element), about(pack)];
 }
 
 function about(pack) {

@@ -2,37 +2,33 @@
 
 import { keyName } from "../answer.js";
 import { fill, h, prose } from "../dom.js";
+import { jsonFile } from "../files.js";
 import { text } from "../format.js";
 import { button, field } from "../forms.js";
 
 const SETTLE_MS = 120;
 
-/** `policy()` is null until something is moved, and then holds the rules that were touched. */
+/** `policy()` holds every question's whole rule, so that a file of it gives the verdicts that are shown. */
 export function policyEditor(questions, changed) {
-  const touched = new Map();
-  const policy = () => (touched.size ? { questions: Object.fromEntries(touched) } : null);
+  let stated;
+  const policy = () => ({ questions: Object.fromEntries(stated) });
   const rules = h("div", { class: "stack" });
-  const file = h("pre");
+  const file = jsonFile("policy.json", {});
   let timer;
 
   function update() {
-    fill(file, JSON.stringify(policy() ?? {}, null, 2));
+    file.show(policy());
     clearTimeout(timer);
     timer = setTimeout(changed, SETTLE_MS);
   }
 
   function build() {
-    touched.clear();
-    fill(file, "{}");
+    stated = new Map(questions.map(({ id, rule }) => [id, structuredClone(rule)]));
+    file.show(policy());
     fill(
       rules,
-      questions.map((question) => ruleEditor(question, touch)),
+      questions.map((question) => ruleEditor(question, stated.get(question.id), update)),
     );
-  }
-
-  function touch(id, rule) {
-    touched.set(id, rule);
-    update();
   }
 
   function reset() {
@@ -55,14 +51,19 @@ export function policyEditor(questions, changed) {
       "details",
       {},
       h("summary", {}, "As a policy file"),
-      h("div", { class: "stack tight" }, file, h("small", {}, prose("For `results RUN --policy FILE`."))),
+      h(
+        "div",
+        { class: "stack tight" },
+        file.element,
+        h("small", {}, prose("For `results RUN --policy FILE`.")),
+      ),
     ),
   );
   return { element, policy };
 }
 
-function ruleEditor(question, changed) {
-  const rule = structuredClone(question.rule);
+/** It changes `rule` in place. */
+function ruleEditor(question, rule, changed) {
   const legend = question.type === "score" ? question.criteria : null;
   const sliders = [slider("review_at", "REVIEW from", "unsure"), slider("fail_at", "FAIL from", "bad")];
 
@@ -78,7 +79,7 @@ function ruleEditor(question, changed) {
       });
       rule[name] = value;
       sliders.forEach((each) => each.show());
-      changed(question.id, rule);
+      changed();
     });
     const show = () => {
       input.value = rule[name];
@@ -91,7 +92,7 @@ function ruleEditor(question, changed) {
   function box(key) {
     const onchange = ({ target }) => {
       rule.bad = target.checked ? [...rule.bad, key] : rule.bad.filter((other) => other !== key);
-      changed(question.id, rule);
+      changed();
     };
     const input = h("input", { type: "checkbox", checked: rule.bad.includes(key), onchange });
     return h("label", {}, input, h("span", {}, keyName({ type: question.type, legend }, key)));

@@ -1,7 +1,9 @@
 // How a run of a pack reached its route: the answers, the rules, then the gates.
 
+import { causeOf } from "../advice.js";
 import { badge, bars, headline, toneOf } from "../answer.js";
-import { announce, fold, h, json, prose } from "../dom.js";
+import { announce, fold, h, prose } from "../dom.js";
+import { jsonFile } from "../files.js";
 import { text, words } from "../format.js";
 
 /** An evaluation of a ruleset, with its question where that is known. */
@@ -14,6 +16,9 @@ export function findingView(alias, finding, question = {}) {
     "div",
     { class: "stack tight" },
     h("div", { class: "row spread" }, h("strong", {}, alias), h("small", {}, state)),
+    question.instructions && h("p", { class: "asked", dir: "auto" }, text(question.instructions)),
+    question.claim &&
+      h("p", { class: "asked", dir: "auto" }, `Does the input support this? ${question.claim}`),
     bars({ ...finding, type: question.type, legend }),
   );
 }
@@ -34,7 +39,7 @@ export function receiptView({ receipt, deciding_gate: deciding }, pack) {
   announce(`Route: ${route}, decided by ${decider}.`);
   return [
     headline(route, toneOf(route), selected === null ? reason : `${reason}: ${text(selected)}`),
-    h("p", {}, h("strong", {}, `Decided by ${decider}.`), " ", result.detail && prose(result.detail)),
+    h("p", {}, h("strong", {}, `Decided by ${decider}.`), " ", prose(causeOf(result))),
     evaluated && steps(evaluated, pack, deciding, byRules),
     h(
       "footer",
@@ -46,7 +51,7 @@ export function receiptView({ receipt, deciding_gate: deciding }, pack) {
           `${receipt.as_expected ? "As" : "Not as"} the fixture expects: ${expected.route} (${expected.reason}).`,
         ),
       h("small", {}, `${origin} · nothing was executed`),
-      fold("JSON", () => json(receipt)),
+      fold("JSON", () => jsonFile("receipt.json", receipt).element),
     ),
   ];
 }

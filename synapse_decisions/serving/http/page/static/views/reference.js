@@ -2,6 +2,7 @@
 
 import { badge } from "../answer.js";
 import { fold, h, prose, table } from "../dom.js";
+import { copyButton } from "../files.js";
 import { Slot } from "../slot.js";
 
 export const title = "API";
@@ -15,21 +16,16 @@ export function create() {
 
 function reference({ info, paths, components: { schemas } }) {
   const base = new URL(".", location.href).href;
-  const example = [
-    `curl ${base}v1/classify \\`,
-    `  --json '{"source": "It came a week late.", "claim": "It came on time."}'`,
-  ];
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => route(method, path, operation, schemas)),
+    Object.entries(methods).map(([method, operation]) => route(method, path, operation, schemas, base)),
   );
   const error = (name) => [h("p", {}, prose(schemas[name].description)), fieldsOf(schemas[name], schemas)];
   return [
-    h("pre", {}, example.join("\n")),
     h(
       "p",
       { class: "muted" },
       prose(
-        `A Jev client's base URL is \`${base.slice(0, -1)}\`. If the server has a key, send \`Authorization: Bearer KEY\`. `,
+        `A Jev client's base URL is \`${base.slice(0, -1)}\`. If the server has a key, or the model is hosted, put the key or the token in \`$KEY\`. Otherwise it may stay unset. `,
       ),
       h("a", { href: "openapi.json" }, "openapi.json"),
       ` describes version ${info.version}.`,
@@ -39,7 +35,7 @@ function reference({ info, paths, components: { schemas } }) {
   ];
 }
 
-function route(method, path, { summary, requestBody, responses, security }, schemas) {
+function route(method, path, { summary, requestBody, responses, security }, schemas, base) {
   const shapeOf = (part) => named(Object.values(part.content)[0].schema, schemas)[0];
   const reply = shapeOf(responses[200]);
   return h(
@@ -53,9 +49,22 @@ function route(method, path, { summary, requestBody, responses, security }, sche
       !security.length && h("small", {}, "needs no key"),
     ),
     h("p", {}, prose(summary)),
+    path.startsWith("/v1/") && curl(base + path.slice(1), requestBody?.content["application/json"].example),
     requestBody && fieldsOf(shapeOf(requestBody), schemas),
     reply && fold(`Reply: ${reply.title}`, () => fieldsOf(reply, schemas)),
   );
+}
+
+function curl(url, example) {
+  const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+  const lines = [
+    `curl ${quoted(url)}`,
+    '-H "Authorization: Bearer $KEY"',
+    example && "-H 'Content-Type: application/json'",
+    example && `-d ${quoted(JSON.stringify(example))}`,
+  ];
+  const shown = h("pre", {}, lines.filter(Boolean).join(" \\\n  "));
+  return [shown, h("div", { class: "row" }, copyButton(shown, "the example"))];
 }
 
 /** The named schemas that this one refers to. */

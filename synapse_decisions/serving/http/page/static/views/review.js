@@ -1,9 +1,10 @@
 // The review queue.
 
+import { causeOf } from "../advice.js";
 import { badge } from "../answer.js";
 import { announce, empty, facts, fill, h, prose } from "../dom.js";
 import { moment, text } from "../format.js";
-import { button, field, pager, select, textInput } from "../forms.js";
+import { button, field, needed, pager, select, textInput, validate } from "../forms.js";
 import { Slot } from "../slot.js";
 import { findingView } from "./receipt.js";
 
@@ -14,61 +15,70 @@ export const summary =
 const STATUSES = ["pending", "approved", "rejected", "expired"];
 
 export function create() {
-  const status = select([...STATUSES.map((name) => [name, name]), ["", "all"]], { onchange: () => list(0) });
+  const status = select([...STATUSES.map((name) => [name, name]), ["", "all"]], { onchange: () => list([]) });
   const reviewer = textInput({ required: true, maxlength: 200, autocomplete: "name" });
+  const signature = field(
+    "Your name",
+    reviewer,
+    null,
+    needed("Write your name. It is kept with the ruling."),
+  );
   const slot = new Slot();
+  const notes = new Map();
 
-  function list(offset) {
-    const body = { status: status.value || null, offset };
+  /** `trail` has the last item of each earlier page. Positions would shift as items are ruled on. */
+  function list(trail) {
+    const body = { status: status.value || null, after: trail.at(-1)?.id, offset: trail.at(-1)?.passed ?? 0 };
     slot.load(
       (call) => call("page/reviews", body),
       (page) => {
         const none = body.status ? `There are no ${body.status} items` : "There are no items";
         const advice = "To try the queue, run `synapse-decisions patterns run durable-review --queue`.";
-        if (!page.items.length)
-          return [empty(offset ? "There are no more" : none, advice), pager(page, list)];
-        // Items that were ruled on have left the pending list, and moved the later ones up.
-        let gone = 0;
-        const cards = page.items.map((item) => card(item, reviewer, () => gone++));
-        return [cards, pager(page, (to) => list(to > offset && body.status === "pending" ? to - gone : to))];
+        const turn = (passed) =>
+          list(passed > page.offset ? [...trail, { id: page.items.at(-1).id, passed }] : trail.slice(0, -1));
+        const cards = page.items.map((item) => card(item, { reviewer, signature, notes }));
+        return [
+          cards.length ? cards : empty(trail.length ? "There are no more" : none, advice),
+          pager(page, turn),
+        ];
       },
     );
   }
 
-  const controls = h(
-    "div",
-    { class: "fields narrow" },
-    field("Status", status),
-    field("Your name", reviewer),
-  );
-  return { element: [controls, slot.element], enter: () => list(0) };
+  const controls = h("div", { class: "fields narrow" }, field("Status", status), signature);
+  return { element: [controls, slot.element], enter: () => list([]) };
 }
 
-function card(item, reviewer, ruled) {
+/** `notes` holds what was typed for each item, so that it outlasts the list. */
+function card(item, { reviewer, signature, notes }) {
   const element = h("article", {
     class: "card stack",
     tabindex: -1,
     "aria-label": `Item ${item.id.slice(0, 12)}`,
   });
-  const note = textInput({ maxlength: 4000 });
+  const note = textInput({
+    maxlength: 4000,
+    value: notes.get(item.id),
+    oninput: () => notes.set(item.id, note.value),
+  });
   const progress = new Slot();
 
   function rule(ruling) {
-    if (progress.element.ariaBusy || !reviewer.reportValidity()) return;
+    if (progress.element.ariaBusy || !validate(signature)) return;
     const body = {
       item: item.id,
       ruling,
       reviewer: reviewer.value,
       note: note.value.trim() ? note.value : null,
     };
-    progress.load(
+    progress.send(
       (call) => call("page/reviews/resolve", body),
       (resolved) => {
         const hadFocus = element.contains(document.activeElement);
         fill(element, itemView(resolved));
         if (hadFocus) element.focus();
         announce(`The item is ${resolved.status}. Nothing was executed.`);
-        ruled();
+        notes.delete(item.id);
       },
     );
   }
@@ -88,16 +98,27 @@ function card(item, reviewer, ruled) {
 }
 
 function itemView({ id, status, created_at, expires_at, case: about, input, resolution, effect }) {
-  const given = Object.entries(input ?? {}).map(([pointer, value]) =>
+  const isArgument = ([pointer]) => about.arguments.includes(pointer);
+  const shown = ([pointer, value]) =>
     h(
       "div",
       { class: "stack tight" },
       h("h3", {}, pointer),
       h("blockquote", { class: "source", dir: "auto" }, value),
-    ),
-  );
+    );
+  const parts = Object.entries(input ?? {});
+  const given = parts.filter((part) => !isArgument(part)).map(shown);
+  const argued = parts.filter(isArgument).map(shown);
+  const action =
+    argued.length > 0 &&
+    h(
+      "section",
+      { class: "action stack tight", "aria-label": "Arguments" },
+      h("strong", {}, `Approving lets ${about.action ?? "the action"} run with`),
+      argued,
+    );
   const details = facts([
-    ["reason", [h("strong", {}, about.reason), about.detail && [". ", prose(about.detail)]]],
+    ["reason", [h("strong", {}, about.reason), about.detail && [". ", prose(causeOf(about))]]],
     ["action", about.action],
     ["selected", about.selected === null ? null : text(about.selected)],
     ["expires", expires_at && moment(expires_at)],
@@ -105,7 +126,9 @@ function itemView({ id, status, created_at, expires_at, case: about, input, reso
     ["note", resolution?.note],
     ["effect", effect?.status],
   ]);
-  const findings = Object.entries(about.evaluations).map(([alias, finding]) => findingView(alias, finding));
+  const findings = Object.entries(about.evaluations).map(([alias, finding]) =>
+    findingView(alias, finding, about.questions[alias]),
+  );
   return [
     h(
       "header",
@@ -116,7 +139,7 @@ function itemView({ id, status, created_at, expires_at, case: about, input, reso
     h(
       "div",
       { class: "halves" },
-      h("div", { class: "stack" }, given, details),
+      h("div", { class: "stack" }, given, action, details),
       h("div", { class: "stack" }, findings),
     ),
   ];

@@ -2,41 +2,61 @@
 
 import { badge, toneOf } from "../answer.js";
 import { announce, fill, h, prose } from "../dom.js";
-import { count, moment, plural } from "../format.js";
-import { field, select } from "../forms.js";
+import { save } from "../files.js";
+import { count, fingerprint, moment, plural } from "../format.js";
+import { button, field, select } from "../forms.js";
 import { Slot } from "../slot.js";
 import { policyEditor } from "./policy.js";
 import { rowsView } from "./rows.js";
 
+const FORMATS = ["csv", "jsonl"];
+
 export function runView(first) {
-  const { run, questions, summary: stored } = first;
+  const { run, questions } = first;
   const filter = (tally) =>
     select([["", "Any"], ...Object.keys(tally).map((name) => [name, name])], { onchange: () => go(0) });
-  const [verdict, status] = [filter(stored.verdicts), filter(stored.statuses)];
+  const [verdict, status] = [filter(first.summary.verdicts), filter(first.summary.statuses)];
   const editor = policyEditor(questions, () => go(0));
-  const tallies = h("div", { class: "stack tight" }, talliesView(stored, stored));
-  const rows = new Slot(rowsView(first, go));
-  let tallied = "null";
+  const [heading, problems] = [h("div"), h("div", { class: "stack tight" })];
+  const tallies = h("div", { class: "stack tight" });
+  const [rows, saving] = [new Slot(rowsView(first, go)), new Slot()];
+  const refresher = button("Refresh", () => go(shown.offset));
+  const downloaders = FORMATS.map((format) =>
+    button(`Download ${format.toUpperCase()}`, () => download(format)),
+  );
+  const shown = { offset: 0 };
+
+  /** The heading, the problems and the tallies come from one reply, as the rows beside them do. */
+  function showSummary(reply, policy) {
+    const { summary, state } = reply;
+    const isFinished = state === "finished";
+    const size = plural(summary.rows, "row") + (isFinished ? "" : " so far");
+    const about = [reply.input, size, reply.provider, moment(reply.created_at)];
+    fill(
+      heading,
+      h("div", { class: "row" }, h("h2", {}, `Run ${run}`), !isFinished && badge(state)),
+      h("p", { class: "muted" }, about.filter(Boolean).join(" · ")),
+    );
+    fill(problems, summary.problems.map(problem));
+    fill(tallies, talliesView(summary.verdicts, reply.stored_verdicts)).classList.remove("stale");
+    refresher.hidden = isFinished;
+    for (const each of downloaders) each.hidden = !isFinished;
+    Object.assign(shown, { policy, tallied: reply.tallied });
+  }
 
   function go(offset) {
-    const policy = editor.policy();
-    const stated = JSON.stringify(policy);
+    const policy = structuredClone(editor.policy());
+    const stated = fingerprint(policy);
     const chosen = (control) => (control.value ? [control.value] : []);
-    const body = {
-      run,
-      policy,
-      offset,
-      verdict: chosen(verdict),
-      status: chosen(status),
-      tally: stated !== tallied,
-    };
-    tallies.classList.toggle("stale", body.tally);
+    const tallied = stated === shown.policy ? shown.tallied : null;
+    const body = { run, policy, offset, verdict: chosen(verdict), status: chosen(status), tallied };
+    tallies.classList.toggle("stale", tallied === null);
     rows.load(
       (call) => call("page/runs/rows", body),
       (reply) => {
+        shown.offset = offset;
         if (reply.summary) {
-          tallied = stated;
-          fill(tallies, talliesView(reply.summary, stored)).classList.remove("stale");
+          showSummary(reply, stated);
           announce(
             Object.entries(reply.summary.verdicts)
               .map(([name, rows]) => `${count(rows)} ${name}`)
@@ -48,15 +68,18 @@ export function runView(first) {
     );
   }
 
-  const about = [first.input, plural(stored.rows, "row"), first.provider, moment(first.created_at)];
+  function download(format) {
+    saving.send(
+      (call) => call("page/runs/export", { run, policy: editor.policy(), format }),
+      (blob) => save(`run-${run}.${format}`, blob),
+    );
+  }
+
+  showSummary(first, fingerprint(editor.policy()));
   return [
     h("a", { href: "#runs" }, "← All runs"),
-    h(
-      "div",
-      {},
-      h("div", { class: "row" }, h("h2", {}, `Run ${run}`), first.state !== "finished" && badge(first.state)),
-      h("p", { class: "muted" }, about.filter(Boolean).join(" · ")),
-    ),
+    h("div", { class: "row spread" }, heading, h("div", { class: "row" }, refresher, downloaders)),
+    saving.element,
     h("div", { class: "card totals" }, tallies),
     h(
       "div",
@@ -65,7 +88,7 @@ export function runView(first) {
       h(
         "section",
         { class: "card stack", "aria-label": "Rows" },
-        stored.problems.map(problem),
+        problems,
         h("div", { class: "fields" }, field("Verdict", verdict), field("Status", status)),
         rows.element,
       ),
@@ -82,9 +105,9 @@ function problem({ rows, first_line, detail }) {
   );
 }
 
-function talliesView({ verdicts }, stored) {
+function talliesView(verdicts, stored) {
   const tally = ([name, rows]) => {
-    const change = rows - stored.verdicts[name];
+    const change = rows - stored[name];
     const difference = change !== 0 && h("small", {}, `${change > 0 ? "+" : "−"}${count(Math.abs(change))}`);
     return h(
       "li",
