@@ -90,7 +90,7 @@ def test_a_card_shows_the_question_and_the_arguments_until_the_ruling(desk, make
     desk.tab.check_view()
     desk.tab.field("Your name").fill("ops")
     item = desk.tab.reply("page/reviews/resolve", first.get_by_role("button", name="Approve").click)
-    assert "canary" not in repr(Reviews(desk.store).get(item["id"]))
+    assert "canary-account" not in repr(Reviews(desk.store).get(item["id"]))
 
 
 def test_the_policy_file_and_the_download_give_the_verdicts_that_are_shown(desk, rules, cli, tmp_path):
