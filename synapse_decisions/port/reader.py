@@ -64,7 +64,7 @@ class Reader:
             try:
                 return await self._call_once(provider, request)
             except CallFailed as failure:
-                if failure.rate_limited and self._operation.bulk:
+                if failure.rate_limited:
                     # The row has lost its turn, but none of its tries. The ledgers still count the call.
                     self._operation.count(provider, -1)
                     continue

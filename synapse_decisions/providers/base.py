@@ -67,7 +67,7 @@ class CallFailed(Exception):
         self.detail = detail
         self.retry_after_s = retry_after_s
         self.rate_limited = rate_limited
-        """The provider has paused its calls, so a bulk row may queue again at once."""
+        """The port sees it only for a bulk row that may queue again at once, behind a pause."""
         self.elapsed_s: float | None = None
         """The time that counts against the operation, where a bulk row's wait makes it less than all."""
 

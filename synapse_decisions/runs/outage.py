@@ -16,6 +16,13 @@ class OutageDetector:
 
     def __init__(self) -> None:
         self._in_a_row, self._among_cached = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+        self._repeats = Counter[str | None]()
+        """For each error, the rows that got it again, since a provider last answered."""
+
+    def is_hopeless(self, earlier: Decision | None) -> bool:
+        """Whether so many rows have just got this row's earlier error again that it need not be asked."""
+        answers = () if earlier is None else earlier.answers.values()
+        return any(self._repeats[answer.detail] >= MAX_IN_A_ROW for answer in answers)
 
     def add(self, decision: Decision, earlier: Decision | None) -> str | None:
         """The error that should stop the run, if any. `earlier` is what the same row got before."""
@@ -25,12 +32,14 @@ class OutageDetector:
                 del self._in_a_row[key]
                 if not answer.cached:
                     del self._among_cached[key]
+                    self._repeats.clear()
             elif answer.reason in PROVIDER_ERRORS:
+                error = answer.detail or answer.reason
                 # A row that fails as it did before says nothing new, and must not block those after it.
                 before = None if earlier is None else earlier.answers.get(name)
                 if before is not None and before.detail == answer.detail:
+                    self._repeats[error] += not error.startswith(REJECTED)
                     continue
-                error = answer.detail or answer.reason
                 self._in_a_row[key] += 1
                 self._among_cached[key] += not error.startswith(REJECTED)
                 if self._in_a_row[key] >= MAX_IN_A_ROW or self._among_cached[key] >= MAX_AMONG_CACHED:

@@ -179,6 +179,8 @@ class Runner:
                 return
             if task.request is None:
                 self._add(task.row, stored=task.stored)
+            elif self._outage.is_hopeless(task.tried):
+                self._add(_skipped(task, "It failed before."), stored=task.stored)
             else:
                 self._asked.append(task)
                 yield task.request
@@ -189,10 +191,8 @@ class Runner:
         return structs.replace(task.row, status=status_of(decision), settled=settled, decision=decision)
 
     def _skip(self, problem: str) -> None:
-        error = f"Not asked, since the provider kept failing. Resume once it is fixed. {problem}"
         for task in chain(self._asked, self._tasks):
-            skipped = structs.replace(task.row, status="skipped", settled=False, error=error)
-            self._add(task.row if task.request is None else skipped, stored=task.stored)
+            self._add(task.row if task.request is None else _skipped(task, problem), stored=task.stored)
 
     def _add(self, row: StoredRow, *, stored: bool = False, decision: Decision | None = None) -> None:
         if self.on_row:
@@ -212,6 +212,11 @@ class Runner:
             line = min(self._line, self._asked[0].row.line) if self._asked else self._line
             lines = self._source.lines
             self._on_progress(Progress(self.id, self._done, min(1.0, line / lines) if lines else None))
+
+
+def _skipped(task: Task, problem: str) -> StoredRow:
+    error = f"Not asked, since the provider kept failing. Resume once it is fixed. {problem}"
+    return structs.replace(task.row, status="skipped", settled=False, error=error)
 
 
 class _PaceMeter:

@@ -9,6 +9,7 @@ import pytest
 from hosted_server import SCOPE, Response, valid_reply
 
 from synapse_decisions import DecisionPort, Job, Noul, Policy, Request, RunOptions, Runs
+from synapse_decisions.providers.base import CallFailed
 from synapse_decisions.providers.hosted import throttle
 from synapse_decisions.runs.layer import RunLayer
 from synapse_decisions.store.api import Store
@@ -33,6 +34,12 @@ def judge(runs, open_hosted):
         return runs.map(port or open_hosted(), rows, JOB, options, policy=Policy(bad="true"), resume=resume)
 
     return run
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(throttle, "LIMIT_PATIENCE_S", 1)
+    monkeypatch.setattr(throttle, "OUTAGE_PATIENCE_S", 0.3)
 
 
 def answered(run):
@@ -89,6 +96,7 @@ def test_lost_connections_are_retried(judge, hosted):
 
 
 @pytest.mark.parametrize(("status", "count"), [(400, 400), (500, 240)])
+@pytest.mark.usefixtures("impatient")
 def test_scattered_bad_rows_stop_neither_a_run_nor_its_resume_nor_its_repeat(
     judge, hosted, open_hosted, status, count
 ):
@@ -130,8 +138,8 @@ def test_so_does_a_command_that_composes_its_own_requests(hosted, open_hosted):
         Response({"error": {"code": "insufficient_quota"}}, 429),
     ],
 )
-def test_a_provider_that_is_down_stops_a_run_within_a_few_dozen_calls(judge, hosted, monkeypatch, reply):
-    monkeypatch.setattr(throttle, "PATIENCE_S", 1)
+@pytest.mark.usefixtures("impatient")
+def test_a_provider_that_is_down_stops_a_run_within_a_few_dozen_calls(judge, hosted, reply):
     hosted.respond = lambda sent: reply
     run = judge(400)
     assert run.summary().statuses == {"answered": 0, "abstained": 10, "error": 0, "skipped": 390}
@@ -140,6 +148,7 @@ def test_a_provider_that_is_down_stops_a_run_within_a_few_dozen_calls(judge, hos
     assert answered(judge(400, run.id)) == 400
 
 
+@pytest.mark.usefixtures("impatient")
 def test_cached_rows_do_not_hide_an_outage(judge, runs, hosted, open_hosted):
     port = open_hosted(max_calls=1)
     hosted.respond = failing(lambda n: n % 2, 400)
@@ -150,6 +159,7 @@ def test_cached_rows_do_not_hide_an_outage(judge, runs, hosted, open_hosted):
     assert len(hosted.requests) <= 36
 
 
+@pytest.mark.usefixtures("impatient")
 def test_a_cascades_first_step_does_not_hide_an_outage_of_its_second(runs, hosted, configure):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -161,3 +171,33 @@ def test_a_cascades_first_step_does_not_hide_an_outage_of_its_second(runs, hoste
         with DecisionPort.open("both") as port:
             run = runs.map(port, rows, JOB, RunOptions(scope=SCOPE, no_cache=True), policy=Policy(bad="true"))
     assert run.summary().statuses == {"answered": 10, "abstained": 10, "error": 0, "skipped": 80}
+
+
+def test_a_restart_of_a_few_seconds_loses_no_row(judge, hosted):
+    back_at = []
+
+    def respond(sent):
+        if int(sent.body["state"]) >= 20 and not back_at:
+            back_at.append(time.monotonic() + 3)
+        return Response(status=503) if back_at and time.monotonic() < back_at[0] else valid_reply(sent)
+
+    hosted.respond = respond
+    assert answered(judge(100)) == 100
+    assert len(hosted.requests) < 130
+
+
+@pytest.mark.usefixtures("impatient")
+def test_a_resume_on_a_dead_provider_does_not_ask_every_failed_row_again(judge, hosted, open_hosted):
+    hosted.respond = failing(lambda n: n % 3 == 0, 503)
+    first = judge(400, port=open_hosted(max_calls=1))
+    hosted.requests.clear()
+    hosted.respond = lambda sent: Response(status=503)
+    assert judge(400, first.id).summary().statuses == first.summary().statuses
+    assert len(hosted.requests) <= 48
+
+
+def test_one_long_pause_leaves_the_calls_after_it_close_together():
+    limiter, started = throttle.Throttle(), time.monotonic()
+    limiter.answered(started)
+    limiter.failed(CallFailed("provider_error", "", retry_after_s=60, rate_limited=True), started)
+    assert 0 < limiter._present_gap_s() <= throttle.FIRST_GAP_S

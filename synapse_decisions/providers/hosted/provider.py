@@ -13,11 +13,11 @@ from synapse_decisions.core.answers import Step
 from synapse_decisions.core.errors import InputError
 from synapse_decisions.core.questions import Question
 from synapse_decisions.core.request import Request
-from synapse_decisions.providers.base import CallFailed, Plan, Profile, Reply
+from synapse_decisions.providers.base import CALLER, CallFailed, Plan, Profile, Reply
 from synapse_decisions.providers.hosted.consent import Consent
 from synapse_decisions.providers.hosted.endpoint import proxy_url, read_key, read_proxy_login
 from synapse_decisions.providers.hosted.exchange import Exchange, kind_of, rubric_sha256, url_of
-from synapse_decisions.providers.hosted.throttle import Throttle
+from synapse_decisions.providers.hosted.throttle import LIMIT_PATIENCE_S, Throttle
 from synapse_decisions.providers.hosted.transport import (
     MAX_REQUEST_BYTES,
     close_shared_pool,
@@ -111,8 +111,11 @@ class HostedProvider:
     async def _slot(self, timeout_s: float, *, bulk: bool) -> AsyncIterator[float]:
         """Hold a slot, and yield when the call's clock started: for a bulk row, only after its wait."""
         started = time.monotonic()
+        is_row = bulk and CALLER.get() is None  # A server's request also waits off the clock, but is no row.
         async with self._bulk_turns if bulk else nullcontext():
-            await (self._throttle.turn() if bulk else self._asked_wait(timeout_s))
+            await self._wait(LIMIT_PATIENCE_S if is_row else timeout_s)
+            if is_row:
+                await self._throttle.turn()
             try:
                 async with asyncio.timeout(None if bulk else started + timeout_s - time.monotonic()):
                     await self._slots.acquire()
@@ -126,16 +129,20 @@ class HostedProvider:
                 yield started
             except CallFailed as failure:
                 failure.elapsed_s = time.monotonic() - started
-                self._throttle.failed(failure, sent, bulk=bulk)
+                is_worthwhile = failure.retry_after_s is not None and self._throttle.failed(failure, sent)
+                failure.rate_limited &= is_row and is_worthwhile
+                if is_row and not is_worthwhile:
+                    failure.retry_after_s = None
                 raise
             else:
                 self._throttle.answered(sent)
             finally:
                 self._slots.release()
 
-    async def _asked_wait(self, timeout_s: float) -> None:
-        if (wait_s := self._throttle.asked_wait_s) >= timeout_s:
-            detail = f"The provider limits its rate, and asked for a wait that ends in {wait_s:.0f} s."
+    async def _wait(self, most_s: float) -> None:
+        """Keep to a wait that the provider has asked for."""
+        if (wait_s := self._throttle.asked_wait_s) >= most_s:
+            detail = "The provider limits its rate, and the wait that it asked for is not over. Try later."
             raise CallFailed("overloaded", detail, retry_after_s=wait_s)
         if wait_s:
             await asyncio.sleep(wait_s)

@@ -25,9 +25,9 @@ MAX_RESPONSE_BYTES = 4 * 1024 * 1024
 _TOO_LONG = re.compile(
     rb'"(?:error_type|code|type)"\s*:\s*'
     rb'"(?:max_tokens_exceeded|context_length_exceeded|exceed_context_size_error)"'
-    rb"|maximum context length|exceeds the (?:available )?context"
+    rb"|maximum context length|exceeds the (?:available )?context|Request too large for"
 )
-"""As Jev, OpenAI, llama.cpp, vLLM, OpenRouter and Ollama put it."""
+"""As Jev, OpenAI, llama.cpp, vLLM, OpenRouter and Ollama put it. The last comes with OpenAI's 429."""
 _SAMPLING_REFUSED = re.compile(rb'"param"\s*:\s*"(?:temperature|logprobs|top_logprobs|max_tokens)"')
 _NO_QUOTA = re.compile(rb'"(?:code|type)"\s*:\s*"insufficient_quota"')
 """OpenAI sends this with a 429, though no wait will help."""
@@ -70,7 +70,11 @@ async def close_shared_pool() -> None:
 
 
 async def post(
-    transport: httpx.AsyncBaseTransport, url: httpx.URL, body: bytes, key: str | None, proxy: httpx.URL | None
+    transport: httpx.AsyncBaseTransport,
+    url: httpx.URL,
+    body: bytes,
+    key: str | None,
+    proxy: httpx.URL | None = None,
 ) -> bytes:
     """The body of a 200 reply, or `CallFailed`. The caller sets the deadline."""
     headers = {
@@ -138,7 +142,7 @@ def _lost(error: BaseException, url: httpx.URL, proxy: httpx.URL | None) -> Call
 
 def _failure(response: httpx.Response, body: bytes) -> CallFailed:
     status = response.status_code
-    if status == 413 or (status == 400 and _TOO_LONG.search(body)):
+    if status == 413 or (status in (400, 429) and _TOO_LONG.search(body)):
         return CallFailed(
             "input_too_long", f"The provider found the request too large (HTTP {status}). Send less at once."
         )

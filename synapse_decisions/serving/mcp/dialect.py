@@ -20,7 +20,7 @@ def refuse_dialect(tool: str, given: dict[str, Any], known: tuple[str, ...]) -> 
             right["sample"], changes["source.sample"] = source["sample"], "sample"
     if "output" in known and isinstance(output := right.get("output"), dict):
         right["output"], changes["output.path"] = output.get("path", "judged.csv"), "output"
-    for name in right.keys() & {"policy", "questions"}:
+    for name in right.keys() & {"policy", "questions"} & set(known):
         right[name] = _renamed(right[name], changes, depth=3)
     if not changes:
         return

@@ -165,6 +165,9 @@ def test_a_failed_tls_handshake_abstains(hosted, open_hosted):
     "response",
     [
         Response(status=413),
+        Response(
+            {"error": {"message": "Request too large for the model: limit 30000 tokens a minute."}}, 429
+        ),
         Response({"detail": {"error_type": "max_tokens_exceeded"}}, 400),
         Response({"error": {"code": "context_length_exceeded"}}, 400),
         Response(

@@ -88,6 +88,7 @@ def test_a_late_reply_never_replaces_a_newer_one_and_refusals_say_why(tab):
     assert "long" not in page.locator(".slot > .muted").inner_text()
     assert tab.reply("v1/verify", tab.button("Read it by passage").click)["answers"]["relation"]["coverage"]
 
+    tab.field("Reading").select_option("classify")
     tab.field("Source").evaluate(
         f"(area) => {{ area.hidden = true; area.value = 'a'.repeat({MAX_BODY_BYTES}) }}"
     )
@@ -224,6 +225,7 @@ def test_the_queue_is_worked_without_passing_over_an_item(tab, site):
     reviews.approve(pending[-1].id, reviewer="someone else")
     other.get_by_role("button", name="Reject").click()
     expect(page.get_by_role("alert")).to_contain_text("already approved")
+    expect(other.locator(".badge")).to_have_text("approved")
     tab.field("Status").select_option("approved")
     expect(cards.locator(".badge")).to_have_text(["approved"] * 2)
 

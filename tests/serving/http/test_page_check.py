@@ -262,6 +262,10 @@ def test_a_questions_file_loads_and_downloads_whole_and_a_result_is_copied(tab, 
     assert json.loads(tab.copied("Copy result.json")) == decision
     tab.check_view()
 
+    tab.field("Options").fill(tab.field("Options").input_value() + "\nd: new")
+    edited = json.loads(tab.copied("Copy questions.json"))["1"]["criteria"]
+    assert edited == {"a: b": "two\nlines", "c": None, "d": "new"}
+
     file.write_text("late: {type: boolean}")
     tab.field("Load a questions file").set_input_files(file)
     expect(page.get_by_role("alert")).to_contain_text("unknown type 'boolean'")
@@ -315,3 +319,43 @@ def test_every_curl_example_works_as_shown_with_a_key_and_without(browser, site,
                     command = ["sh", "-c", f"{example} --silent --fail"]
                     reply = subprocess.check_output(command, env={"PATH": os.environ["PATH"], **variables})
                     assert json.loads(reply).keys() & {"answers", "models"}
+
+
+def test_a_file_beside_pasted_sources_leaves_their_citations_checked(ruled):
+    page = ruled.open("Check")
+    ruled.field("Source").fill("Otters juggle small stones.")
+    ruled.button("Add a source").click()
+    ruled.field("Source 2").fill("Herons stalk shallow ponds.")
+    ruled.field("Claim").fill("Herons stalk shallow ponds [1].")
+    page.locator("form").evaluate(DROP, ["a.txt", "Nothing of note."])
+    assert (
+        ruled.reply("page/verify", ruled.button("Check").click)["answers"]["relation"]["reason"]
+        == "wrong_citation"
+    )
+
+
+def test_a_check_that_waits_for_a_file_sends_once_and_only_what_was_submitted(ruled):
+    page, held = ruled.open("Check"), []
+    page.route("**/page/document", lambda route: held.append(route))
+    ruled.field("Claim").fill("Otters juggle stones.")
+    with page.expect_request("**/page/document"):
+        page.locator("form").evaluate(DROP, ["a.txt", "Otters juggle stones."])
+    for _ in range(2):
+        ruled.button("Check").click()
+    expect(page.locator("[aria-busy]")).to_have_count(1)
+    ruled.field("Claim").fill("Half a new cl")
+    held[0].continue_()
+    expect(page.locator(".claim")).to_have_text("Otters juggle stones.")
+    assert sum(url.endswith("page/verify") for url in ruled.requests) == 1
+    ruled.field("Claim").fill("Otters juggle stones.")
+    expect(page.get_by_text("Out of date.", exact=True)).to_be_hidden()
+
+
+def test_going_back_keeps_what_was_typed_meanwhile(ruled):
+    ruled.open("Check")
+    ruled.field("Source").fill("first")
+    ruled.button("Supported").click()
+    ruled.field("Source").fill("second")
+    for text in ("first", "second", "first"):
+        ruled.button("↩ Back to my text").click()
+        expect(ruled.field("Source")).to_have_value(text)

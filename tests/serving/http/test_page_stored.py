@@ -101,6 +101,9 @@ def test_the_policy_file_and_the_download_give_the_verdicts_that_are_shown(desk,
     tab.reply("page/runs/rows", page.get_by_role("checkbox", name="invoice").check)
     shown = page.locator(".records summary .badge")
     expect(shown).to_have_text(["PASS", "FAIL", "FAIL"])
+    page.get_by_role("link", name="Check").click()
+    tab.reply("page/runs/rows", page.go_back)
+    expect(shown).to_have_text(["PASS", "FAIL", "FAIL"])
     page.get_by_text("As a policy file").click()
     tab.download("Download policy.json").save_as(policy := tmp_path / "policy.json")
     assert json.loads(tab.copied("Copy policy.json"))["questions"]["late"] == {

@@ -1,6 +1,6 @@
 """The review queue. As on the command line, a ruling executes nothing."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, structs
 
@@ -43,8 +43,10 @@ def _readable(item: "Review") -> "Review":
 
 
 @with_store
-def resolve(store: "Store", body: RulingBody) -> "Review":
+def resolve(store: "Store", body: RulingBody) -> dict[str, Any]:
     from synapse_decisions.store.reviews import Reviews
 
-    rule = Reviews.approve if body.ruling == "approve" else Reviews.reject
-    return rule(Reviews(store), body.item, reviewer=body.reviewer, note=body.note)
+    reviews, rule = Reviews(store), Reviews.approve if body.ruling == "approve" else Reviews.reject
+    if (item := reviews.get(body.item)).status != "pending":
+        return structs.asdict(item) | {"is_earlier": True}
+    return structs.asdict(rule(reviews, body.item, reviewer=body.reviewer, note=body.note))

@@ -78,7 +78,11 @@ class VerifyFiles(StrictRecord, frozen=True, kw_only=True):
         if len({source.id for source in self.sources}) < len(self.sources):
             raise InputError("Two sources have the same name. Rename one.")
         try:
-            sources = Sources([one for one in self.sources if not is_blank(one.text)], unread=self.unread)
+            filled = [one for one in self.sources if not is_blank(one.text)]
+            pasted = [one.id for one in self.sources if one.sha256 is None]
+            # A numbered citation counts through the pasted sources, since files have no order.
+            order = pasted if any(one.sha256 is None for one in filled) else []
+            sources = Sources(filled, unread=self.unread, order=order)
         except InputError as error:
             raise InputError(error.worded(_TERMS)) from None
         request = Request.verify(

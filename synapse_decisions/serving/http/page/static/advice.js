@@ -15,10 +15,11 @@ const WORDS = {
 const FAULTS = ["provider_error", "timeout", "overloaded"];
 const MULTILINGUAL = "local-multilingual";
 
-/** The detail without the library's advice, and with a level's name for its number. */
-export function causeOf({ detail, legend }) {
+/** The detail without the library's advice, and with an answer's name for its key. */
+export function causeOf({ detail, legend, type }) {
   let cause = Object.values(ADVICE).reduce((rest, advice) => rest.replaceAll(advice, ""), detail ?? "");
-  for (const [key, level] of Object.entries(legend ?? {})) {
+  const names = type === "noul" ? { true: "yes", false: "no" } : legend;
+  for (const [key, level] of Object.entries(names ?? {})) {
     for (const written of [`leans to level ${key},`, `leans to '${key}'`])
       cause = cause.replace(written, () => `leans to “${text(level)}”${written.endsWith(",") ? "," : ""}`);
   }

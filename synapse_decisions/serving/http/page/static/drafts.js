@@ -1,16 +1,17 @@
 // A way back to what was typed, after an example or a file has replaced it.
 
-import { fingerprint } from "./format.js";
 import { button } from "./forms.js";
 
 /** `read` gives the form's content, and `write` puts such a value into the form. */
 export function drafts(read, write) {
   const kept = [];
-  const print = () => fingerprint(read());
+  const print = () => JSON.stringify(read());
   let untouched = print();
 
   function back() {
-    write(kept.pop());
+    const earlier = kept.pop();
+    if (print() !== untouched) kept.unshift(read()); // What was typed since then is kept in its turn.
+    write(earlier);
     untouched = null;
     element.closest("form").querySelector("textarea").focus();
     element.hidden = !kept.length;

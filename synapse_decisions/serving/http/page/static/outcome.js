@@ -1,7 +1,6 @@
 // The result beside a form, which says so when the form no longer holds what was asked.
 
 import { announce, h, reveal } from "./dom.js";
-import { fingerprint } from "./format.js";
 import { Slot } from "./slot.js";
 
 export class Outcome {
@@ -13,7 +12,7 @@ export class Outcome {
   /** `inputs` gives all that the result depends on, as a value that JSON can hold. */
   constructor(label, placeholder, inputs) {
     this.#slot = new Slot(placeholder);
-    this.#inputs = () => fingerprint(inputs());
+    this.#inputs = () => JSON.stringify(inputs());
     this.#warning = h(
       "p",
       { class: "notice", "data-tone": "unsure", hidden: true },

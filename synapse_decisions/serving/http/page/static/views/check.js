@@ -7,15 +7,17 @@ import { exampleRow, field, form, needed, select, submitRow, textArea, textInput
 import { modelPicker } from "../models.js";
 import { Outcome } from "../outcome.js";
 import { CLAIMS } from "./examples.js";
-import { sourceEditor } from "./source-editor.js";
+import { gather, sourceEditor } from "./source-editor.js";
 import { verdictView } from "./verdict.js";
 
 export const title = "Check a claim";
 export const summary =
   "Do the sources support it, contradict it, or say too little? If the model is unsure, it abstains.";
 
+const MOST_FOR_API = 100_000;
+
 export function create() {
-  const sources = sourceEditor(() => result.compare());
+  const sources = sourceEditor();
   const question = textInput({ dir: "auto", placeholder: "What the claim answers. It is never evidence." });
   const claim = textArea(3, { dir: "auto", placeholder: "One sentence, or a whole answer" });
   const reading = select([
@@ -47,34 +49,36 @@ export function create() {
     if (reading.disabled) reading.value = "verify";
   }
 
-  function request(given) {
+  /** It sends what the form held when it was submitted, even if files are still being read. */
+  function check() {
+    const { chunks, files } = sources.read();
+    const isPair = reading.value === "classify";
     const asked = {
       claim: claim.value,
       model: model.chosen(),
       threshold: threshold.value ? +threshold.value : null,
     };
-    if (reading.value === "classify") return ["v1/classify", { ...asked, source: given.sources[0].text }];
-    asked.question = question.value;
-    if (sources.read().files.length) return ["page/verify", { ...asked, ...given }];
-    return [
-      "v1/verify",
-      { ...asked, sources: Object.fromEntries(given.sources.map(({ id, text }) => [id, text])) },
-    ];
-  }
-
-  function check() {
-    if (sources.read().files.some(({ waiting }) => waiting)) return sources.settled().then(again);
-    const given = sources.gather();
-    const [path, body] = request(given);
+    const answering = { ...asked, question: question.value };
     const byPassage = () => {
       reading.value = "verify";
       again();
     };
-    const actions = { model, again, byPassage: path === "v1/classify" && byPassage };
-    result.send(
-      "Checking.",
-      (call) => call(path, body),
-      (decision) => verdictView(decision, { claim: body.claim, sources: given.sources }, actions),
+    let given;
+
+    async function request(call) {
+      await sources.settled();
+      given = gather(chunks, files);
+      if (isPair) return call("v1/classify", { ...asked, source: chunks[0] });
+      // The page's own route takes files, and more text than the API does.
+      if (files.length || chunks.join("").length > MOST_FOR_API)
+        return call("page/verify", { ...answering, ...given });
+      const texts = Object.fromEntries(given.sources.map(({ id, text }) => [id, text]));
+      return call("v1/verify", { ...answering, sources: texts });
+    }
+
+    const actions = { model, again, byPassage: isPair && byPassage };
+    result.send("Checking.", request, (decision) =>
+      verdictView(decision, { ...given, claim: asked.claim }, actions),
     );
   }
 

@@ -8,9 +8,8 @@ import { button, field } from "../forms.js";
 
 const SETTLE_MS = 120;
 
-/** `policy()` holds every question's whole rule, so that a file of it gives the verdicts that are shown. */
-export function policyEditor(questions, changed) {
-  let stated;
+/** `stated` gets every question's whole rule, so that a file of `policy()` gives the verdicts that are shown. */
+export function policyEditor(questions, stated, changed) {
   const policy = () => ({ questions: Object.fromEntries(stated) });
   const rules = h("div", { class: "stack" });
   const file = jsonFile("policy.json", {});
@@ -23,7 +22,7 @@ export function policyEditor(questions, changed) {
   }
 
   function build() {
-    stated = new Map(questions.map(({ id, rule }) => [id, structuredClone(rule)]));
+    for (const { id, rule } of questions) stated.set(id, stated.get(id) ?? structuredClone(rule));
     file.show(policy());
     fill(
       rules,
@@ -32,6 +31,7 @@ export function policyEditor(questions, changed) {
   }
 
   function reset() {
+    stated.clear();
     build();
     update();
   }

@@ -31,10 +31,11 @@ function option(line) {
   return [name.trim(), description.join(": ").trim() || null];
 }
 
-function criteriaText({ type, criteria }) {
-  if (type === "score") return criteria.map(oneLine).join("\n");
+/** A question's options or levels, each with the line that shows it. An unedited line keeps its exact value. */
+function shownCriteria({ type, criteria }) {
+  if (type === "score") return criteria.map((level) => [oneLine(level).trim(), level]);
   const options = Object.entries(type === "choice" ? criteria : {});
-  return options.map((parts) => parts.filter(Boolean).map(oneLine).join(": ")).join("\n");
+  return options.map((parts) => [parts.filter(Boolean).map(oneLine).join(": ").trim(), parts]);
 }
 
 /** `given` is a question as a file has it. `isTaken` says whether another question has that name. */
@@ -45,16 +46,24 @@ export function questionEditor([id, given], { remove, isTaken }) {
   const criteria = textArea(3, { dir: "auto" });
   const [legend, extra] = [h("legend"), h("div", { class: "stack tight" })];
   const remover = button("Remove", () => remove(editor), { class: "quiet" });
-  criteria.defaultValue = criteriaText(given);
+  criteria.defaultValue = shownCriteria(given)
+    .map(([line]) => line)
+    .join("\n");
   const isEdited = (control) => control.value !== control.defaultValue;
   const kept = () => (type.value === given.type ? given : {});
+
+  function entries() {
+    const known = new Map(shownCriteria(kept()));
+    return lines(criteria.value).map(
+      (line) => known.get(line) ?? (type.value === "choice" ? option(line) : line),
+    );
+  }
 
   function question() {
     const asked = { type: type.value, ...kept() };
     asked.instructions = isEdited(instructions) ? instructions.value.trim() || undefined : given.instructions;
     if (CRITERIA[type.value] && (isEdited(criteria) || !asked.criteria)) {
-      const listed = lines(criteria.value);
-      asked.criteria = type.value === "choice" ? Object.fromEntries(listed.map(option)) : listed;
+      asked.criteria = type.value === "choice" ? Object.fromEntries(entries()) : entries();
     }
     return asked;
   }
@@ -70,10 +79,10 @@ export function questionEditor([id, given], { remove, isTaken }) {
     );
   }
 
-  function criteriaFault(typed) {
+  function criteriaFault() {
     if (kept().criteria && !isEdited(criteria)) return null;
     const { label, most } = CRITERIA[type.value];
-    const names = lines(typed).map((line) => (type.value === "choice" ? option(line)[0] : line));
+    const names = entries().map((entry) => (type.value === "choice" ? entry[0] : text(entry)));
     const repeated = names.find((each, index) => names.indexOf(each) < index);
     if (names.length < 2) return `Write at least two ${label.toLowerCase()}, one a line.`;
     if (names.length > most) return `There are ${names.length} ${label.toLowerCase()}. Keep at most ${most}.`;

@@ -64,6 +64,7 @@ export function create() {
   }
 
   async function ask() {
+    loading.show();
     const questions = Object.fromEntries(read().questions);
     const body = { state: state.value, questions, long: true, model: model.chosen() };
     const error = await result.send(

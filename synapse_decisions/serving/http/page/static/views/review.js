@@ -75,7 +75,9 @@ function card(item, { reviewer, signature, notes }) {
       (call) => call("page/reviews/resolve", body),
       (resolved) => {
         const hadFocus = element.contains(document.activeElement);
-        fill(element, itemView(resolved));
+        const late = `It was already ${resolved.status}, so your ruling was not recorded.`;
+        const notice = h("p", { class: "notice", "data-tone": "unsure", role: "alert" }, late);
+        fill(element, itemView(resolved), resolved.is_earlier && notice);
         if (hadFocus) element.focus();
         announce(`The item is ${resolved.status}. Nothing was executed.`);
         notes.delete(item.id);

@@ -3,7 +3,7 @@
 import { badge, toneOf } from "../answer.js";
 import { announce, fill, h, prose } from "../dom.js";
 import { save } from "../files.js";
-import { count, fingerprint, moment, plural } from "../format.js";
+import { count, moment, plural } from "../format.js";
 import { button, field, select } from "../forms.js";
 import { Slot } from "../slot.js";
 import { policyEditor } from "./policy.js";
@@ -11,15 +11,17 @@ import { rowsView } from "./rows.js";
 
 const FORMATS = ["csv", "jsonl"];
 
-export function runView(first) {
+/** `tuned` holds the rules that were tried on this run, so that they outlast the view. */
+export function runView(first, tuned) {
   const { run, questions } = first;
   const filter = (tally) =>
     select([["", "Any"], ...Object.keys(tally).map((name) => [name, name])], { onchange: () => go(0) });
   const [verdict, status] = [filter(first.summary.verdicts), filter(first.summary.statuses)];
-  const editor = policyEditor(questions, () => go(0));
+  const editor = policyEditor(questions, tuned, () => go(0));
   const [heading, problems] = [h("div"), h("div", { class: "stack tight" })];
   const tallies = h("div", { class: "stack tight" });
-  const [rows, saving] = [new Slot(rowsView(first, go)), new Slot()];
+  const rows = new Slot(rowsView(first, go));
+  const savings = Object.fromEntries(FORMATS.map((format) => [format, new Slot()]));
   const refresher = button("Refresh", () => go(shown.offset));
   const downloaders = FORMATS.map((format) =>
     button(`Download ${format.toUpperCase()}`, () => download(format)),
@@ -46,7 +48,7 @@ export function runView(first) {
 
   function go(offset) {
     const policy = structuredClone(editor.policy());
-    const stated = fingerprint(policy);
+    const stated = JSON.stringify(policy);
     const chosen = (control) => (control.value ? [control.value] : []);
     const tallied = stated === shown.policy ? shown.tallied : null;
     const body = { run, policy, offset, verdict: chosen(verdict), status: chosen(status), tallied };
@@ -69,17 +71,17 @@ export function runView(first) {
   }
 
   function download(format) {
-    saving.send(
+    savings[format].send(
       (call) => call("page/runs/export", { run, policy: editor.policy(), format }),
       (blob) => save(`run-${run}.${format}`, blob),
     );
   }
 
-  showSummary(first, fingerprint(editor.policy()));
+  showSummary(first, JSON.stringify(editor.policy()));
   return [
     h("a", { href: "#runs" }, "← All runs"),
     h("div", { class: "row spread" }, heading, h("div", { class: "row" }, refresher, downloaders)),
-    saving.element,
+    FORMATS.map((format) => savings[format].element),
     h("div", { class: "card totals" }, tallies),
     h(
       "div",

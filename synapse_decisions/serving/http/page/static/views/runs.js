@@ -13,6 +13,7 @@ export const summary =
 
 export function create() {
   const slot = new Slot();
+  const tuned = new Map();
 
   function list(offset) {
     slot.load(
@@ -25,7 +26,15 @@ export function create() {
     );
   }
 
-  const open = (run) => slot.load((call) => call("page/runs/rows", { run }), runView);
+  function open(run) {
+    if (!tuned.has(run)) tuned.set(run, new Map());
+    const policy = { questions: Object.fromEntries(tuned.get(run)) };
+    slot.load(
+      (call) => call("page/runs/rows", { run, policy }),
+      (first) => runView(first, tuned.get(run)),
+    );
+  }
+
   return { element: slot.element, enter: (run) => (run ? open(run) : list(0)) };
 }
 

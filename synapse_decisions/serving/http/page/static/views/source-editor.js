@@ -7,10 +7,12 @@ import { chooser, upload } from "../files.js";
 import { plural } from "../format.js";
 import { button, field, textArea } from "../forms.js";
 
+let filesAdded = 0;
+const LARGE = 1_000_000;
 const nameOf = (index) => `Source ${index + 1}`;
 
-/** `changed` is called when a file has been read. A file is `{name, source, unread}` from then on. */
-export function sourceEditor(changed) {
+/** A file is `{name, waiting}`, and once it has been read, also has its `source` or why it is `unread`. */
+export function sourceEditor() {
   const [pasted, listed] = [h("div", { class: "stack" }), h("ul", { class: "files", "aria-label": "Files" })];
   const adder = button("Add a source", () =>
     showChunks([...chunks(), ""])
@@ -72,7 +74,9 @@ export function sourceEditor(changed) {
   /** Files are read one at a time, so that a large drop does not fill the server. */
   function add(chosen) {
     for (const file of chosen) {
-      const entry = { name: unusedName(file.name), waiting: true };
+      // Two states of the form are compared as JSON, in which a file is the same before and after it is read.
+      const number = ++filesAdded;
+      const entry = { name: unusedName(file.name), waiting: true, toJSON: () => number };
       files = [...files, entry];
       reading = reading.then(async () => {
         const read = await upload(file, MAX_DOCUMENT_BYTES)
@@ -82,7 +86,6 @@ export function sourceEditor(changed) {
         Object.assign(entry, { source, unread: read.unread, waiting: false });
         announce(`${entry.name}: ${stateOf(entry)}`);
         showFiles();
-        changed();
       });
     }
     showFiles();
@@ -107,14 +110,17 @@ export function sourceEditor(changed) {
       showChunks(content.chunks);
       showFiles(content.files ?? []);
     },
-    /** Every source with its name, and the files that could not be read whole. */
-    gather: () => ({
-      sources: [
-        ...chunks().map((text, index) => ({ id: nameOf(index), text })),
-        ...files.flatMap((file) => file.source ?? []),
-      ],
-      unread: files.filter((file) => file.unread).map((file) => ({ source: file.name, detail: file.unread })),
-    }),
+  };
+}
+
+/** Every source with its name, and the files that could not be read whole. */
+export function gather(chunks, files) {
+  return {
+    sources: [
+      ...chunks.map((text, index) => ({ id: nameOf(index), text })),
+      ...files.flatMap((file) => file.source ?? []),
+    ],
+    unread: files.filter((file) => file.unread).map((file) => ({ source: file.name, detail: file.unread })),
   };
 }
 
@@ -122,5 +128,9 @@ function stateOf({ waiting, source, unread }) {
   if (waiting) return "Reading…";
   if (unread) return `${source ? "Read in part" : "Not read"}. ${unread}`;
   if (!source) return "Skipped: it shows no text.";
-  return source.pages.length ? plural(source.pages.length, "page") : plural(source.text.length, "character");
+  const slow = source.text.length > LARGE ? ". So much text may take minutes to search the first time." : "";
+  const size = source.pages.length
+    ? plural(source.pages.length, "page")
+    : plural(source.text.length, "character");
+  return size + slow;
 }
