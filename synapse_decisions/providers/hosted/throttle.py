@@ -12,8 +12,8 @@ OUTAGE_FAILURES = 8
 """So many passing faults with no answer between them are taken for an outage."""
 FIRST_GAP_S = 0.05
 """The widest gap between calls after one 429, which may be chance. Each further one may double it."""
-RECOVERY_ANSWERS = 25
-"""After so many answers the gap has halved. It shrinks slowly at first, and then ever faster."""
+RECOVERY_ANSWERS, RECOVERY_S = 30, 3
+"""After so many answers, or so long, the gap has halved. It shrinks slowly at first, then ever faster."""
 
 
 class Throttle:
@@ -42,7 +42,8 @@ class Throttle:
             self._next_at = now + (FIRST_PAUSE_S if self._paused_s > FIRST_PAUSE_S else self._present_gap_s())
 
     def _present_gap_s(self) -> float:
-        return float(self._gap_s * 0.5 ** ((self._answers / RECOVERY_ANSWERS) ** 2))
+        elapsed_s = 0 if self._paused_s else time.monotonic() - self._counted_from
+        return float(self._gap_s * 0.5 ** max(self._answers / RECOVERY_ANSWERS, elapsed_s / RECOVERY_S) ** 2)
 
     def answered(self, started: float) -> None:
         if started > self._paused_at and (self._paused_s or not self._answers):
