@@ -58,6 +58,11 @@ class LocalSettings(StrictRecord, frozen=True, kw_only=True, tag_field="kind"):
         if self.backend == "onnx" and self.device != "cpu":
             raise ValueError('a CUDA `device` needs "backend": "torch"')
 
+    @property
+    def is_half(self) -> bool:
+        """A GPU runs in fp16 where a CPU would run in int8."""
+        return self.device != "cpu" and self.precision != "fp32"
+
 
 class LocalEntry(LocalSettings, frozen=True, kw_only=True, tag="local_nli"):
     """A local model on an interpreter, both pinned by the owner."""

@@ -73,9 +73,18 @@ def _package_folders() -> list[str]:
     return [name for name in sys.path if Path(name).is_absolute() and any(Path(name).glob("*.dist-info"))]
 
 
+def unusable_device(device: str, cause: str) -> ConfigError:
+    return ConfigError(
+        f"The worker cannot use {device} ({cause.splitlines()[0].rstrip('.')}). "
+        'Check the GPU with nvidia-smi and install a CUDA build of torch, or set "device": "cpu".'
+    )
+
+
 def run_once(python: str, reads: Iterable[Path], messages: Sequence[dict[str, Any]]) -> list[Any]:
     """Send set-up messages, which hold no user text, to a new worker, and return each one's result."""
-    sent = [start_message(python, reads, torch=any(m.get("backend") == "torch" for m in messages)), *messages]
+    torch = any(message.get("backend") == "torch" for message in messages)
+    cuda = any(message["op"] == "device" for message in messages)
+    sent = [start_message(python, reads, torch=torch, cuda=cuda), *messages]
     with spawn_worker(python) as process:
         try:
             output, _ = process.communicate(
@@ -90,6 +99,10 @@ def run_once(python: str, reads: Iterable[Path], messages: Sequence[dict[str, An
         replies = {}
     for index in range(len(sent)):
         if "result" not in replies.get(index, {}):
+            if sent[index]["op"] == "device":
+                raise unusable_device(
+                    sent[index]["device"], replies.get(index, {}).get("error", "it stopped")
+                )
             silent = f"no reply. Check that it starts with no variables set: env -i {shlex.quote(python)} -V"
             cause = f"{replies[index].get('error')}." if index in replies else silent
             raise ModelError(f"The worker on {python} failed: {cause}")

@@ -121,14 +121,17 @@ def is_model_file(name: str) -> bool:
     return name != MANIFEST and re.match(FILE_NAME, name) is not None
 
 
-def compare(folder: Path, pins: Mapping[str, FilePin], *, beside: str) -> Differences:
-    """Hash every pinned file. `beside` names the file that holds the pins. A link counts as a change."""
+def compare(
+    folder: Path, pins: Mapping[str, FilePin], *, beside: str, unhashed: Collection[str] = ()
+) -> Differences:
+    """Hash the pinned files. `beside` names the file that holds the pins. A link counts as a change."""
     try:
         present = _names_in(folder, pins) - {beside}
     except OSError as error:
         raise IntegrityError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    hashed = present.difference(unhashed)
     return Differences(
-        changed=[name for name, pin in pins.items() if name in present and not _matches(folder / name, pin)],
+        changed=[name for name, pin in pins.items() if name in hashed and not _matches(folder / name, pin)],
         missing=sorted(pins.keys() - present),
         extra=sorted(present - pins.keys()),
     )
@@ -143,8 +146,9 @@ def _matches(path: Path, pin: FilePin) -> bool:
     )
 
 
-def verify_folder(folder: Path, manifest: Manifest) -> None:
-    if differences := compare(folder, manifest.files, beside=MANIFEST):
+def verify_folder(folder: Path, manifest: Manifest, unhashed: Collection[str] = ()) -> None:
+    """The caller checks the `unhashed` files in another call."""
+    if differences := compare(folder, manifest.files, beside=MANIFEST, unhashed=unhashed):
         raise IntegrityError(
             f"The model in {folder} differs from its manifest ({differences}). "
             "Delete the folder, then pull or import the model again."

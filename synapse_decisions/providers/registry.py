@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from synapse_decisions.config.environment import Environment
 from synapse_decisions.config.provider_file import Config
-from synapse_decisions.config.schema import CascadeEntry, HostedEntry, RulesEntry
+from synapse_decisions.config.schema import CascadeEntry, HostedEntry, LocalSettings, RulesEntry
 from synapse_decisions.core.answers import Reason
 from synapse_decisions.core.limits import MAX_CALLS
 from synapse_decisions.core.policy import Bands
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 Transport: TypeAlias = "httpx.AsyncBaseTransport | None"
 """Stands in for the network of every hosted provider, as in a replay."""
-READ_AHEAD = 256
-"""Enough local requests to find pairs of like length."""
+READ_AHEAD, GPU_READ_AHEAD = 256, 2048
+"""Enough local requests to fill batches with pairs of like length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +43,13 @@ def build_route(alias: str, config: Config, environment: Environment, transport:
     steps = config.steps(alias)
     providers = tuple(_build_provider(step, config, environment, transport) for step in steps)
     slots = [step.max_concurrency for step in steps.values() if isinstance(step, HostedEntry)]
+    on_gpu = any(isinstance(step, LocalSettings) and step.device != "cpu" for step in steps.values())
     return Route(
         alias=alias,
         providers=providers,
         max_calls=cascade.max_calls if cascade else MAX_CALLS,
         escalate_on=frozenset(cascade.escalate_on if cascade else ()),
-        read_ahead=max(slots, default=READ_AHEAD),
+        read_ahead=max(slots, default=GPU_READ_AHEAD if on_gpu else READ_AHEAD),
         policy=config.policy,
     )
 

@@ -60,8 +60,10 @@ def _local(alias: str, entry: LocalEntry | BuiltinEntry, environment: Environmen
     with tempfile.NamedTemporaryFile() as outside:
         backend = "torch" if entry.backend == "torch" or entry.device != "cpu" else "onnx"
         messages = [{"op": "runtime", "backend": backend}, {"op": "attempts", "outside": outside.name}]
-        runtime, refused = run_once(python, [Path(ref.folder) for ref in refs], messages)
+        messages += [{"op": "device", "device": entry.device}] * (entry.device != "cpu")
+        runtime, refused, *devices = run_once(python, [Path(ref.folder) for ref in refs], messages)
     yield "worker", "ok", f"{python} runs {runtime}"
+    yield from (("device", "ok", f"{entry.device} is {name}") for name in devices)
     for name, holds in refused.items():
         detail = "refused" if holds else "allowed: this system lacks Landlock or seccomp"
         yield name.replace("_", " "), "ok" if holds else "warning", detail

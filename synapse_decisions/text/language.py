@@ -55,7 +55,7 @@ def language_of(text: str) -> str:
     return _language_of(text[:SAMPLE_CHARACTERS])
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=1024)  # A bulk row is looked at again once the rows ahead of it have been read.
 def _language_of(text: str) -> str:
     # A name says little of the language around it, and nor do its particles, as in "Rue de la Paix".
     words = _WORD.findall(_PARTICLES.sub(r"\1", text))

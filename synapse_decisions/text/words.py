@@ -7,6 +7,7 @@ from synapse_decisions.text.language import function_words
 
 WORD = re.compile(r"[^\W_]+")
 STEM_LENGTH = 5
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _INVISIBLE = re.compile(
     r"\xad(?:\s*\n\s*)?|"  # A soft hyphen may end a line, in the middle of a word.
     r"[\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]|"
@@ -23,7 +24,11 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     letters = unicodedata.normalize("NFKD", visible(text).casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return _NOT_ASCII.sub(_without_accents, letters)
+
+
+def _without_accents(run: re.Match[str]) -> str:
+    return "".join(letter for letter in run[0] if not unicodedata.combining(letter))
 
 
 def stem(folded: str) -> str:

@@ -220,3 +220,8 @@ def test_a_text_never_conflicts_with_itself_and_nothing_raises(text, other):
     assert objection("supports", text, text) is None
     for key in ("supports", "contradicts"):
         assert objection(key, text, other) != ""
+
+
+def test_a_claim_with_no_figure_of_its_own_may_still_take_arithmetic():
+    source, claim = "Ana paid 40 euros, and Ben paid 55 euros.", "Ana paid more than Ben."
+    assert "arithmetic" in objection("contradicts", source, claim)

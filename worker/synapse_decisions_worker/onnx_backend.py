@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from synapse_decisions_worker.hidden import Floats, hidden_states
 
 _CROWD_LINGERS_S = 0.02
 """Batches that end together are followed by more, and the first of those is not really alone."""
+_SECOND_SESSION_AFTER_S = 3.0
+"""A second session takes about half a second to open, which only this much overlapping work repays."""
 
 
 class WordTable:
@@ -64,7 +67,7 @@ class OnnxModel:
     """A compiled model. `run` may be called from several threads at once.
 
     A lone call is spread over all cores. Calls that overlap get a core each, which is a fifth faster than
-    sharing a thread pool. That takes a second session with its own copy of the weights, opened on first need.
+    sharing a thread pool. That takes a second session and copy of the weights, which small jobs do without.
     """
 
     def __init__(self, model_dir: Path, graph_dir: Path, threads: int) -> None:
@@ -74,9 +77,14 @@ class OnnxModel:
         self._one_core = self._all_cores if threads == 1 else None
         self._lock = threading.Lock()
         self._running = 0
-        self._crowded_until = 0.0
+        self._crowded_until = self._crowded_s = 0.0
+        self._model_dir = model_dir
+
+    @cached_property
+    def _words(self) -> WordTable:
+        """The first run opens it, since the host hashes that file while the graph loads."""
         tensor = self._all_cores.get_modelmeta().custom_metadata_map["word_tensor"]
-        self._words = WordTable(model_dir / "model.safetensors", tensor)
+        return WordTable(self._model_dir / "model.safetensors", tensor)
 
     def run(self, ids: list[list[int]], type_ids: list[list[int]]) -> Floats:
         """Logits, or unit vectors, for unpadded sequences."""
@@ -103,14 +111,16 @@ class OnnxModel:
     @contextmanager
     def _session(self) -> Iterator[onnxruntime.InferenceSession]:
         with self._lock:
-            crowded = self._running > 0 or time.monotonic() < self._crowded_until
-            if crowded and self._one_core is None:
+            started = time.monotonic()
+            crowded = self._running > 0 or started < self._crowded_until
+            if crowded and self._one_core is None and self._crowded_s > _SECOND_SESSION_AFTER_S:
                 self._one_core = _open_session(self._graph_dir, threads=1)
             self._running += 1
         try:
-            yield self._one_core if crowded else self._all_cores
+            yield (crowded and self._one_core) or self._all_cores
         finally:
             with self._lock:
                 self._running -= 1
+                self._crowded_s += crowded * (time.monotonic() - started)
                 if self._running:
                     self._crowded_until = time.monotonic() + _CROWD_LINGERS_S

@@ -17,7 +17,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # The same on every architecture.
-_WRITE_FILE, _READ_FILE, _READ_DIR, _IOCTL_DEV = 1 << 1, 1 << 2, 1 << 3, 1 << 15
+_WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE, _IOCTL_DEV = 1 << 1, 1 << 2, 1 << 3, 1 << 14, 1 << 15
 _FILE_RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # How many there are; 16 from ABI 5.
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 22, 38
 
@@ -47,6 +47,7 @@ def confine(reads: Iterable[str], *, cuda: bool) -> None:
     """Restrict this process for good. What the kernel lacks is passed over; `attempts` shows what holds."""
     if sys.platform == "linux" and _libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0:
         devices = ["/dev/null", *(map(str, Path("/dev").glob("nvidia*")) if cuda else ())]
+        devices += ["/proc/self/task"] * cuda  # The driver names its threads there, and stops if it cannot.
         _restrict_files([*reads, *_runtime_paths(), *(_CUDA_READS if cuda else ())], devices)
         _restrict_syscalls(allow_unix_sockets=cuda)  # The CUDA driver opens one as it starts.
 
@@ -66,7 +67,7 @@ def _restrict_files(reads: Iterable[str], devices: Iterable[str]) -> None:
     tcp, signals_and_abstract_sockets = 3 * (abi >= 4), 3 * (abi >= 6)
     attributes = struct.pack("QQQ", handled, tcp, signals_and_abstract_sockets)
     ruleset = _checked(_libc.syscall(_CREATE_RULESET, attributes, len(attributes), 0))
-    for paths, rights in ((reads, _READ_FILE), (devices, _READ_FILE | _WRITE_FILE | _IOCTL_DEV)):
+    for paths, rights in ((reads, _READ_FILE), (devices, _READ_FILE | _WRITE_FILE | _TRUNCATE | _IOCTL_DEV)):
         for path in filter(os.path.exists, paths):
             descriptor = os.open(path, os.O_PATH | os.O_CLOEXEC)
             listing = _READ_DIR if stat.S_ISDIR(os.fstat(descriptor).st_mode) else 0

@@ -63,6 +63,11 @@ class Service:
         names = _LIBRARIES[message["backend"]]
         return ", ".join(f"{name} {importlib.import_module(name).__version__}" for name in names)
 
+    def do_device(self, message: Message) -> str:
+        from synapse_decisions_worker.torch_backend import device_name
+
+        return device_name(message["device"])
+
     def do_attempts(self, message: Message) -> dict[str, bool]:
         return sandbox.attempts(Path(message["outside"]))
 
@@ -85,20 +90,19 @@ class Service:
             from synapse_decisions_worker.torch_backend import TorchModel
 
             self._models[name] = TorchModel(
-                model_dir, message["device"], self._threads, message.get("adapter")
+                model_dir,
+                message["device"],
+                self._threads,
+                message.get("adapter"),
+                half=message.get("half", False),
             )
 
-    def do_count(self, message: Message) -> list[list[float]]:
-        """For each pair: its tokens, then the unread share of each of its two texts."""
-        tokenizer, pairs = self._tokenizers[message["model"]], message["pairs"]
-        return [
-            [len(encoding), *tokenizer.unread(pair, encoding)]
-            for pair, encoding in zip(pairs, tokenizer.encode(pairs), strict=True)
-        ]
+    def do_count(self, message: Message) -> Any:
+        return self._tokenizers[message["model"]].measure(list(map(tuple, message["pairs"])))
 
     def do_score(self, message: Message) -> Any:
-        encodings = self._tokenizers[message["model"]].encode(message["pairs"])
-        ids, type_ids = [e.ids for e in encodings], [e.type_ids for e in encodings]
+        tokens = [self._tokenizers[message["model"]].take(tuple(pair)) for pair in message["pairs"]]
+        ids, type_ids = [one[0] for one in tokens], [one[1] for one in tokens]
         model, probes = self._models[message["model"]], self._probes.get(message["model"])
         return (
             probes.beside(*model.with_hidden(ids, type_ids)) if probes else model.run(ids, type_ids)

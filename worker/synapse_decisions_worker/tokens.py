@@ -1,6 +1,7 @@
 """Turning pairs of text into token ids, with nothing cut and nothing read as a control token."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,10 @@ _NOT_LATIN = re.compile(
 MOST_FOREIGN = 0.2
 """Of a text's letters, and of a vocabulary's words. Up to this, they are symbols and quoted names."""
 VOCABULARY_STRIDE = 16
+MOST_HELD, LONGEST_HELD = 4096, 384
+"""Pairs are held from when they are measured until they run, so that each is tokenised once."""
+Tokens = tuple[list[int], list[int]]
+"""A pair's token ids, and the text that each belongs to."""
 
 
 class PairTokenizer:
@@ -33,9 +38,28 @@ class PairTokenizer:
             steps = [tokenizer.pre_tokenizer, pre_tokenizers.Split(Regex(openings), "isolated")]
             tokenizer.pre_tokenizer = pre_tokenizers.Sequence([step for step in steps if step is not None])
         self._tokenizer = tokenizer
+        self._held: OrderedDict[Pair, Tokens] = OrderedDict()
 
     def encode(self, pairs: Sequence[Pair]) -> list[Encoding]:
         return [self._tokenizer.encode(first, second) for first, second in pairs]
+
+    def measure(self, pairs: Sequence[Pair]) -> list[list[float]]:
+        """For each pair: its tokens, then the unread share of each text. They are held for `take`."""
+        sizes = []
+        for pair, encoding in zip(pairs, self.encode(pairs), strict=True):
+            sizes.append([len(encoding), *self.unread(pair, encoding)])
+            if len(encoding) <= LONGEST_HELD:
+                self._held[pair] = encoding.ids, encoding.type_ids
+        while len(self._held) > MOST_HELD:
+            self._held.popitem(last=False)
+        return sizes
+
+    def take(self, pair: Pair) -> Tokens:
+        """A pair's tokens, which are then no longer held."""
+        if held := self._held.pop(pair, None):
+            return held
+        [encoding] = self.encode([pair])
+        return encoding.ids, encoding.type_ids
 
     @cached_property
     def _knows_only_latin(self) -> bool:
@@ -46,7 +70,11 @@ class PairTokenizer:
 
     def unread(self, pair: Pair, encoding: Encoding) -> list[float]:
         """For each text, the share of its letters and digits, or else symbols, that the model cannot see."""
-        tokens = list(zip(encoding.ids, encoding.sequence_ids, encoding.offsets, strict=True))
+        ids, sides = encoding.ids, encoding.sequence_ids
+        is_plain = all(text is None or (text.isascii() and side in sides) for side, text in enumerate(pair))
+        if is_plain and self._unknown.isdisjoint(ids):
+            return [0.0, 0.0]
+        tokens = list(zip(ids, sides, encoding.offsets, strict=True))
         shares = []
         for index, text in enumerate(pair):
             spans = [

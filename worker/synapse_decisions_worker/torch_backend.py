@@ -8,11 +8,22 @@ import torch
 import transformers
 
 from synapse_decisions_worker.adapter import LowRankUpdates
-from synapse_decisions_worker.hidden import Floats, hidden_states
+from synapse_decisions_worker.hidden import Floats
+
+
+def device_name(device: str) -> str:
+    """Run one product on a GPU, to prove that its driver works inside the sandbox."""
+    if not torch.backends.cuda.is_built():
+        raise RuntimeError("this build of torch has no CUDA")
+    one = torch.ones((8, 8), dtype=torch.float16, device=device)
+    (one @ one).sum().item()
+    return str(torch.cuda.get_device_name(device))
 
 
 class TorchModel:
-    def __init__(self, model_dir: Path, device: str, threads: int, adapter: str | None = None) -> None:
+    def __init__(
+        self, model_dir: Path, device: str, threads: int, adapter: str | None = None, *, half: bool = False
+    ) -> None:
         torch.set_num_threads(threads)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -30,17 +41,19 @@ class TorchModel:
         updates = LowRankUpdates(adapter)
         for name, weight in model.named_parameters():
             weight.data = torch.from_numpy(updates.applied(name, weight.data.numpy()))
-        self._model, self._device = model.to(device).eval(), device
-        self._lock = threading.Lock()  # One run already uses every core.
+        self._model, self._device = model.to(device, torch.float16 if half else torch.float32).eval(), device
+        self._lock = threading.Lock()  # One run already uses every core, or the whole GPU.
 
     def run(self, ids: list[list[int]], type_ids: list[list[int]]) -> Any:
-        return self._outputs(ids, type_ids, hidden=False).logits.cpu().numpy()
+        return self._outputs(ids, type_ids, hidden=False).logits.float().cpu().numpy()
 
     def with_hidden(self, ids: list[list[int]], type_ids: list[list[int]]) -> tuple[Floats, Floats]:
         outputs = self._outputs(ids, type_ids, hidden=True)
-        before, last = (layer.cpu() for layer in outputs.hidden_states[-2:])
-        tokens = torch.cat([rows[: len(sequence)] for rows, sequence in zip(before, ids, strict=True)])
-        return outputs.logits.cpu().numpy(), hidden_states(last[:, 0].numpy(), tokens.numpy(), type_ids)
+        before, last = (layer.float() for layer in outputs.hidden_states[-2:])
+        # This is `hidden_states`, worked out on the device, so that a GPU need not send back every token.
+        in_hypothesis = self._padded(type_ids, 0).float()[:, :, None]
+        means = (before * in_hypothesis).sum(dim=1) / in_hypothesis.sum(dim=1).clamp(min=1)
+        return outputs.logits.float().cpu().numpy(), torch.hstack([last[:, 0], means]).cpu().numpy()
 
     def _outputs(self, ids: list[list[int]], type_ids: list[list[int]], *, hidden: bool) -> Any:
         config = self._model.config

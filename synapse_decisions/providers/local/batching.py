@@ -11,6 +11,7 @@ Pair = tuple[str, str | None]
 """A premise and a hypothesis, or one text to embed."""
 
 MAX_BATCH_TOKENS = 256
+GPU_BATCH_TOKENS = 16_384
 MAX_PADDING = 0.25
 """A pair joins a batch only if at most this share of its row would be padding."""
 
@@ -51,7 +52,8 @@ class QueuedPair:
 class Queue:
     """Callers take turns, a batch each, and each one's jobs go in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, on_gpu: bool = False) -> None:
+        self._on_gpu = on_gpu
         self._jobs: dict[object, deque[QueuedCall]] = {}
 
     def add(self, job: QueuedCall) -> None:
@@ -73,7 +75,8 @@ class Queue:
         self._jobs[first.caller] = self._jobs.pop(first.caller)
         width = first.waiting[-1].tokens
         # Every row is padded to the longest, so the sum of the lengths would understate the cost.
-        room = max(1, MAX_BATCH_TOKENS // width)
+        is_on_gpu = self._on_gpu and first.lane.op == "score"  # Embeddings always run on the CPU.
+        room = max(1, (GPU_BATCH_TOKENS if is_on_gpu else MAX_BATCH_TOKENS) // width)
         batch: list[QueuedPair] = []
         for job in waiting:
             if job.lane == first.lane:

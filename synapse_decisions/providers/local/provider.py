@@ -29,9 +29,11 @@ class LocalProvider:
         self.profile = Profile(
             alias, "local_nli", "local", entry.threshold, entry.timeout_ms, entry.max_calls
         )
-        self._max_pairs = entry.max_pairs
+        self._max_pairs, self._float_precision = entry.max_pairs, "fp16" if entry.is_half else "fp32"
         self._supervisor = Supervisor(alias, entry, Home(environment.home).roles(entry), environment)
-        self._scheduler = Scheduler(self._supervisor, watchdog_s=entry.timeout_ms / 1000)
+        self._scheduler = Scheduler(
+            self._supervisor, watchdog_s=entry.timeout_ms / 1000, on_gpu=entry.device != "cpu"
+        )
         self._vectors = Vectors()
         self._relation_rubric = digest(
             [RELATION_RUBRIC, linear_probes(self._supervisor.roles.evidence.manifest_sha256)]
@@ -94,7 +96,7 @@ class LocalProvider:
             graph_sha256=model.graph.sha256 if model.graph else None,
             python_sha256=self._supervisor.python_sha256,
             rubric_sha256=self._rubric(question),
-            precision=model.graph.precision if model.graph else "fp32",
+            precision=model.graph.precision if model.graph else self._float_precision,
             runtime=model.runtime,
         )
 

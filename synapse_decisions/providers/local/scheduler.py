@@ -76,9 +76,11 @@ class Call:
 
 
 class Scheduler:
-    def __init__(self, supervisor: Supervisor, watchdog_s: float) -> None:
+    def __init__(self, supervisor: Supervisor, watchdog_s: float, *, on_gpu: bool = False) -> None:
         self.supervisor, self._watchdog_s = supervisor, watchdog_s
-        self._queue = Queue()
+        self._queue = Queue(on_gpu=on_gpu)
+        # A GPU runs one batch while the next is prepared. Sending more would only split the waiting pairs up.
+        self._at_once = min(2, supervisor.threads) if on_gpu else supervisor.threads
         self._held = {False: 0, True: 0}  # Queued pairs, keyed by whether they are from bulk rows.
         self._admission_lock = asyncio.Lock()
         self._room = asyncio.Event()
@@ -124,7 +126,7 @@ class Scheduler:
         return not held or held + job.size <= MAX_QUEUED_PAIRS
 
     def _dispatch(self) -> None:
-        while len(self._running) < self.supervisor.threads and not self._retrying:
+        while len(self._running) < self._at_once and not self._retrying:
             if self._retries:
                 # A retry runs with nothing beside it, so a pair that kills the worker takes no other along.
                 if self._running:
@@ -161,7 +163,7 @@ class Scheduler:
         for item, output in zip(batch, outputs, strict=True):
             item.job.outputs[item.index] = output
             # Batches run side by side, each on a share of the cores.
-            item.job.running_s += share_s / min(self.supervisor.threads, item.job.size)
+            item.job.running_s += share_s / min(self._at_once, item.job.size)
         for job in jobs:
             if job.running_s > job.limit_s:
                 _settle(job, _late(job.limit_s))

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,7 @@ from synapse_decisions.models.checkpoint import Checkpoint, Task, read_checkpoin
 from synapse_decisions.models.graphs import Graph, Recipe, verify_graph
 from synapse_decisions.models.home import Home, ModelRef, Roles
 from synapse_decisions.models.jobs import Compile, Download, run_job
-from synapse_decisions.models.launch import interpreter_sha256, start_message
+from synapse_decisions.models.launch import interpreter_sha256, start_message, unusable_device
 from synapse_decisions.models.manifest import Manifest, read_manifest, require_weights, verify_folder
 from synapse_decisions.providers.local.clock import Clock
 from synapse_decisions.providers.local.process import WorkerError, WorkerProcess
@@ -87,7 +88,12 @@ class Supervisor:
         # The worker imports its libraries while the files are hashed. It reads none until they pass.
         if self._entry.backend != "torch":
             worker.send({"op": "runtime", "backend": "onnx"})
-        await asyncio.to_thread(verify_folder, ref.folder, manifest)
+        weights = {name for name in manifest.files if name.endswith(".safetensors")}
+        await asyncio.to_thread(verify_folder, ref.folder, manifest, weights)
+
+        async def verify_weights() -> None:
+            await asyncio.to_thread(verify_folder, ref.folder, manifest, manifest.files.keys() - weights)
+
         require_weights(ref.folder, manifest.files)
         checkpoint = read_checkpoint(ref.folder)
         task: Task = "embedding" if ref == self.roles.embedding else "nli"
@@ -101,7 +107,10 @@ class Supervisor:
         named = {"model": ref.name, "model_dir": str(ref.folder), "adapter": adapter}
         tokenizer = worker.send({"op": "load_tokenizer", **named})
         graph = graph_dir = None
-        if backend == "onnx":
+        if backend == "torch":
+            await self._check_device(worker)
+            await verify_weights()
+        else:
             recipe = Recipe(
                 ref.manifest_sha256,
                 task,
@@ -111,13 +120,17 @@ class Supervisor:
                 self._entry.precision,
                 ref.adapter.sha256 if ref.adapter else UNSET,
             )
-            graph_dir = await self._compiled(ref, recipe)
+            graph_dir = await self._compiled(ref, recipe, verify_weights)
             graph = await asyncio.to_thread(verify_graph, graph_dir)
         load = {"op": "load", "backend": backend, "graph_dir": str(graph_dir), "device": self._entry.device}
-        probes = {"probes": list(ref.probes.values())}
+        loading = worker.send(
+            load | named | {"probes": list(ref.probes.values()), "half": self._entry.is_half}
+        )
+        if graph:  # A graph loads without the checkpoint, whose word embeddings are read only once it runs.
+            await verify_weights()
         try:
             await self._setup(worker, tokenizer)
-            await self._setup(worker, worker.send(load | named | probes))
+            await self._setup(worker, loading)
         except WorkerError as error:
             raise ModelError(
                 f"The worker cannot load {ref.folder}: {error.words}. Check the model's files."
@@ -177,11 +190,14 @@ class Supervisor:
             return self._home.compiled
         return Path(self._scratch)
 
-    async def _compiled(self, ref: ModelRef, recipe: Recipe) -> Path:
+    async def _compiled(
+        self, ref: ModelRef, recipe: Recipe, verify_weights: Callable[[], Awaitable[None]]
+    ) -> Path:
         folder = self._home.compiled / recipe.folder_name
         if not folder.exists():
             folder = self._graph_root() / recipe.folder_name
         if not folder.exists():
+            await verify_weights()
             await run_job(
                 Compile(
                     str(ref.folder), str(folder), recipe, self.python, ref.adapter and str(ref.adapter.path)
@@ -213,6 +229,13 @@ class Supervisor:
                 "It runs isolated, so install them in its own virtualenv: "
                 "see config-examples/worker-requirements.txt."
             ) from None
+
+    async def _check_device(self, worker: WorkerProcess) -> None:
+        if (device := self._entry.device) != "cpu":
+            try:
+                await self._setup(worker, worker.send({"op": "device", "device": device}))
+            except WorkerError as error:
+                raise unusable_device(device, error.words) from None
 
     @staticmethod
     async def _setup(worker: WorkerProcess, reply: asyncio.Future[Any]) -> Any:

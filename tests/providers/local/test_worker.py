@@ -15,6 +15,7 @@ from processes import eventually, is_running, saboteur, workers
 
 from synapse_decisions import ConfigError, DecisionPort, Request
 from synapse_decisions.models.launch import interpreter_sha256, run_once
+from synapse_decisions_worker.tokens import PairTokenizer
 
 
 def relation(port, source="a source", claim="a claim"):
@@ -237,3 +238,13 @@ def test_torch_backend_gives_the_compiled_graphs_answer(configure, tiny_entry, c
     assert compiled["answers"]["relation"]["probabilities"] == pytest.approx(
         reference["answers"]["relation"]["probabilities"], abs=1e-4
     )
+
+
+def test_a_measured_pair_is_tokenised_once_and_then_forgotten(tiny_home, monkeypatch):
+    tokenizer, pairs = PairTokenizer(tiny_home.folder("tiny")), [("a b", "c"), ("d e f", None)]
+    expected, encode, encoded = tokenizer.encode(pairs), tokenizer.encode, []
+    monkeypatch.setattr(tokenizer, "encode", lambda given: encoded.extend(given) or encode(given))
+    assert [size[0] for size in tokenizer.measure(pairs)] == list(map(len, expected))
+    for times in (1, 2):
+        assert list(map(tokenizer.take, pairs)) == [(one.ids, one.type_ids) for one in expected]
+        assert encoded == pairs * times
