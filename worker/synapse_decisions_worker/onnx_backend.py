@@ -19,7 +19,7 @@ from synapse_decisions_worker.hidden import Floats, hidden_states
 
 _CROWD_LINGERS_S = 0.02
 """Batches that end together are followed by more, and the first of those is not really alone."""
-_SECOND_SESSION_AFTER_S = 3.0
+_SECOND_SESSION_AFTER_S = 8.0
 """A second session takes about half a second to open, which only this much overlapping work repays."""
 
 
@@ -66,8 +66,8 @@ def _open_session(graph_dir: Path, threads: int) -> onnxruntime.InferenceSession
 class OnnxModel:
     """A compiled model. `run` may be called from several threads at once.
 
-    A lone call is spread over all cores. Calls that overlap get a core each, which is a fifth faster than
-    sharing a thread pool. That takes a second session and copy of the weights, which small jobs do without.
+    A lone call is spread over all cores. Calls that overlap get a core each, which is a tenth faster than
+    taking turns. That takes a second session and copy of the weights, which small jobs do without.
     """
 
     def __init__(self, model_dir: Path, graph_dir: Path, threads: int) -> None:
@@ -75,7 +75,7 @@ class OnnxModel:
         self._graph_dir = graph_dir
         self._all_cores = _open_session(graph_dir, threads)
         self._one_core = self._all_cores if threads == 1 else None
-        self._lock = threading.Lock()
+        self._lock, self._turn = threading.Lock(), threading.Lock()
         self._running = 0
         self._crowded_until = self._crowded_s = 0.0
         self._model_dir = model_dir
@@ -117,7 +117,11 @@ class OnnxModel:
                 self._one_core = _open_session(self._graph_dir, threads=1)
             self._running += 1
         try:
-            yield (crowded and self._one_core) or self._all_cores
+            if crowded and self._one_core:
+                yield self._one_core
+            else:
+                with self._turn:
+                    yield self._all_cores
         finally:
             with self._lock:
                 self._running -= 1
