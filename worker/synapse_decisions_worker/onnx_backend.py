@@ -19,8 +19,8 @@ from synapse_decisions_worker.hidden import Floats, hidden_states
 
 _CROWD_LINGERS_S = 0.02
 """Batches that end together are followed by more, and the first of those is not really alone."""
-_SECOND_SESSION_AFTER_S = 8.0
-"""A second session takes about half a second to open, which only this much overlapping work repays."""
+_PAYBACK = 8
+"""A second session is opened once calls have overlapped for this many times as long as the first took."""
 
 
 class WordTable:
@@ -73,7 +73,9 @@ class OnnxModel:
     def __init__(self, model_dir: Path, graph_dir: Path, threads: int) -> None:
         onnxruntime.disable_telemetry_events()
         self._graph_dir = graph_dir
+        started = time.monotonic()
         self._all_cores = _open_session(graph_dir, threads)
+        self._opening_s = time.monotonic() - started
         self._one_core = self._all_cores if threads == 1 else None
         self._lock, self._turn = threading.Lock(), threading.Lock()
         self._running = 0
@@ -113,7 +115,7 @@ class OnnxModel:
         with self._lock:
             started = time.monotonic()
             crowded = self._running > 0 or started < self._crowded_until
-            if crowded and self._one_core is None and self._crowded_s > _SECOND_SESSION_AFTER_S:
+            if crowded and self._one_core is None and self._crowded_s > _PAYBACK * self._opening_s:
                 self._one_core = _open_session(self._graph_dir, threads=1)
             self._running += 1
         try:
