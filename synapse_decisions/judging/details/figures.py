@@ -30,21 +30,22 @@ _MARKER = re.compile(
 
 def figures(source: str, claim: str) -> tuple[Sequence[Quantity], set[Quantity]]:
     """The source's quantities and the claim's."""
-    return find_quantities(source, known_language(f"{claim} {source}")), _claimed(source, claim)
+    language = known_language(f"{claim} {source}")
+    return find_quantities(source, language), _claimed(claim, language)
 
 
-def _claimed(source: str, claim: str) -> set[Quantity]:
+def _claimed(claim: str, language: str) -> set[Quantity]:
     """Most claims have none, and the source, which takes far longer to search, then need not be."""
-    return set(find_quantities(_MARKER.sub("", claim), known_language(f"{claim} {source}")))
+    return set(find_quantities(_MARKER.sub("", claim), language))
 
 
 @lru_cache(maxsize=8)
 def unstated_figure(source: str, claim: str) -> str | None:
     """What is wrong with the claim's figures, if the source does not state one of them."""
-    if not _claimed(source, claim):
+    language = known_language(f"{claim} {source}")
+    if not (claimed := _claimed(claim, language)):
         return None
-    found, claimed = figures(source, claim)
-    stated, language, claim = set(found), known_language(f"{claim} {source}"), _MARKER.sub("", claim)
+    stated, claim = set(find_quantities(source, language)), _MARKER.sub("", claim)
     if not all(_is_borne_out(quantity, stated) for quantity in claimed) or _renumbered(source, claim):
         return "the claim has a number or date that the source does not state"
     if changes_unit(in_digits(source, language), in_digits(claim, language)):
@@ -56,9 +57,10 @@ def unstated_figure(source: str, claim: str) -> str | None:
 
 def replaces_figure(source: str, claim: str) -> bool:
     """Whether the claim has a figure for which the source has only others of the same unit."""
-    if not _claimed(source, claim):
+    language = known_language(f"{claim} {source}")
+    if not (claimed := _claimed(claim, language)):
         return False
-    stated, claimed = figures(source, claim)
+    stated = find_quantities(source, language)
     units = {(quantity.kind, quantity.unit) for quantity in stated}
     return any(
         (one.kind, one.unit) in units and not any(same_figure(one, other) for other in stated)
