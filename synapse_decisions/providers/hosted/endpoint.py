@@ -10,14 +10,20 @@ from synapse_decisions.config.schema import HostedEntry
 from synapse_decisions.core.errors import ConfigError
 
 
+def _http_url(text: str) -> httpx.URL | None:
+    """None unless it is an http:// or https:// URL with a host and a possible port."""
+    try:
+        url = httpx.URL(text)
+        is_valid = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 65535
+    except (httpx.InvalidURL, ValueError):
+        return None
+    return url if is_valid else None
+
+
 def endpoint_url(alias: str, base_url: str, route: str, *, allow_plain_http: bool = False) -> httpx.URL:
     """`route` under the base URL's own version, else under /v1. No error shows a URL: it may hold a key."""
-    try:
-        url = httpx.URL(base_url)
-        safe = url.scheme == "https" or (url.scheme == "http" and (allow_plain_http or is_loopback(url.host)))
-    except (httpx.InvalidURL, ValueError):
-        safe = False
-    if not safe or not url.host or not 0 <= (url.port or 0) <= 65535:
+    url = _http_url(base_url)
+    if url is None or not (url.scheme == "https" or allow_plain_http or is_loopback(url.host)):
         raise ConfigError(
             f"The base_url of {alias!r} must be an https:// URL, or http:// on loopback. To send text "
             'unencrypted to another machine of your own, set "allow_plain_http": true.'
@@ -36,12 +42,8 @@ def proxy_url(alias: str, entry: HostedEntry, target: httpx.URL) -> httpx.URL | 
     """An https:// target is reached through a tunnel. Any other request can be read by the proxy."""
     if entry.proxy is None:
         return None
-    try:
-        url = httpx.URL(entry.proxy)
-        is_valid = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 65535
-    except (httpx.InvalidURL, ValueError):
-        is_valid = False
-    if not is_valid or url.raw_path != b"/" or url.fragment:
+    url = _http_url(entry.proxy)
+    if url is None or url.raw_path != b"/" or url.fragment:
         raise ConfigError(f"The proxy of {alias!r} must be http://HOST:PORT or https://HOST:PORT.")
     if url.userinfo:
         raise ConfigError(
