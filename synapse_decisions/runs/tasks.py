@@ -78,8 +78,10 @@ def tasks(
                 raise inherited.changed(f"record {record.index} is new")
             _follow_up(task, earlier, _doubtful_questions(parent.judged(earlier), options.only or ()))
         if own and (stored := own.at(record.index) if replay else own.take(task.row)):
-            task.stored, task.tried = not replay, stored.decision
-            task = Task(stored, stored=True) if stored.settled and not replay else task
+            if stored.settled and not replay:
+                task = Task(stored, stored=True)
+            else:
+                task.stored, task.tried = not replay, stored.decision
         yield task
     for rows in filter(None, (None if replay else own, inherited)):
         rows.check_end()
