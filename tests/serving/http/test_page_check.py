@@ -59,6 +59,14 @@ def ruled(browser, baseline):
         yield opened
 
 
+def open_with_two_sources(tab):
+    page = tab.open("Check")
+    tab.field("Source").fill("Otters juggle small stones.")
+    tab.button("Add a source").click()
+    tab.field("Source 2").fill("Herons stalk shallow ponds.")
+    return page
+
+
 def documents(folder):
     canvas = Canvas(pdf := io.BytesIO())
     for line in ("The cover has a title.", "Quokkas sleep until noon."):
@@ -122,10 +130,7 @@ def test_a_one_sentence_claim_quotes_a_dropped_file_with_its_line(ruled):
 
 
 def test_an_answer_is_marked_in_place_against_its_question_and_chunks(ruled):
-    page = ruled.open("Check")
-    ruled.field("Source").fill("Otters juggle small stones.")
-    ruled.button("Add a source").click()
-    ruled.field("Source 2").fill("Herons stalk shallow ponds.")
+    page = open_with_two_sources(ruled)
     ruled.field("Question (optional)").fill("What do they do?")
     claim = (
         "Hello there! 🙂 Herons stalk shallow ponds [2].\n\nWombats knit scarves. Otters juggle small stones."
@@ -322,10 +327,7 @@ def test_every_curl_example_works_as_shown_with_a_key_and_without(browser, site,
 
 
 def test_a_file_beside_pasted_sources_leaves_their_citations_checked(ruled):
-    page = ruled.open("Check")
-    ruled.field("Source").fill("Otters juggle small stones.")
-    ruled.button("Add a source").click()
-    ruled.field("Source 2").fill("Herons stalk shallow ponds.")
+    page = open_with_two_sources(ruled)
     ruled.field("Claim").fill("Herons stalk shallow ponds [1].")
     page.locator("form").evaluate(DROP, ["a.txt", "Nothing of note."])
     assert (

@@ -1,57 +1,20 @@
-"""The tools, through the SDK's client and one shared server, whose data home and store lie inside a root."""
+"""What the tools answer and refuse, through the SDK's client."""
 
 import csv
 import hashlib
 import json
 import os
 import re
-from types import SimpleNamespace
 
-import jsonschema
 import pytest
-from agent import LATE, TEAM, connect, variables, write_config, write_foreign_fit
-from hosted_server import SCOPE, HostedServer
-from tiny import tiny_provider
+from agent import LATE, TEAM
+from hosted_server import SCOPE
+from mcp_site import CANARY, ROWS, agent, site  # noqa: F401
 
 from synapse_decisions import DecisionPort, Job, Noul, Policy, Runs
 from synapse_decisions.runs.setup import RunOptions
 
-CANARY = "zebrafinch"
-ROWS = 30
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, tiny_home):
-    base = tmp_path_factory.mktemp("site")
-    root, second, outside = base / "root", base / "second", base / "outside"
-    home = root / "data"
-    for folder in (home, second, outside, root / "docs"):
-        folder.mkdir(parents=True)
-    (home / "compiled").symlink_to(tiny_home.compiled)
-    (home / "notes.txt").write_text(f"Refunds take five days, says the {CANARY}.")
-    (outside / "secret.txt").write_text(f"Refunds take five days, says the {CANARY}.")
-    (outside / "rows.csv").write_text(f"id,text\n1,{CANARY}\n")
-    (root / "docs" / "policy.md").write_text("# Refunds\n\nRefunds take five days.\n")
-    (root / "docs" / "leads-out.md").symlink_to(outside / "secret.txt")
-    (root / "docs" / "into-data.md").symlink_to(home / "notes.txt")
-    (root / "elsewhere").symlink_to(outside)
-    rows = "".join(f"t{n},Parcel {n} of the {CANARY} came late,{n}\n" for n in range(ROWS))
-    (root / "tickets.csv").write_text("id,body,stars\n" + rows)
-    with HostedServer() as hosted:
-        providers = {"tiny": tiny_provider(tiny_home), "hosted": hosted.entry(), "unlisted": hosted.entry()}
-        serving = {"aliases": ["tiny", "rules", "hosted"], "scope": SCOPE}
-        config = write_config(base / "owner", providers, network_backends=True, serving=serving)
-        environment = variables(home, config, SYNAPSE_DECISION_STORE=str(root / "store.csv"))
-        fit = write_foreign_fit(base / "fit.json", Noul("Is it fitted?"))
-        options = ("--root", root, "--root", second, "--calibration", fit)
-        with connect(environment, *options, protocol="auto") as agent:
-            yield SimpleNamespace(**locals())
-
-
-@pytest.fixture
-def agent(site):
-    site.hosted.requests.clear()
-    return site.agent
+# ruff: noqa: F811
 
 
 @pytest.fixture
@@ -73,30 +36,6 @@ def run(site):
     """Every row is 0.95 late and 0.95 billing."""
     asked = {"file": "tickets.csv", "questions": LATE | TEAM, "project": ["body"], "provider": "hosted"}
     return site.agent.call("decision_map", **asked)["summary"]
-
-
-def test_the_tools_have_plain_schemas_and_truthful_annotations(agent):
-    tools = agent.tools()
-    hints = {n: (t.annotations.read_only_hint, t.annotations.open_world_hint) for n, t in tools.items()}
-    assert hints == {
-        "classify": (True, True),
-        "verify": (True, True),
-        "decision": (True, True),
-        "decision_map": (False, True),
-        "decision_results": (False, False),
-    }
-    for tool in tools.values():
-        for schema in (tool.input_schema, tool.output_schema):
-            jsonschema.Draft202012Validator.check_schema(schema)
-            assert schema["properties"]
-            assert "$ref" not in json.dumps(schema)
-        assert not re.search("scope|url|key|store", " ".join(tool.input_schema["properties"]))
-    takes = tools["decision"].input_schema
-    assert takes["properties"]["provider"]["enum"] == ["tiny", "rules", "hosted"]
-    assert "fail_at" in takes["properties"]["policy"]["description"]
-    jsonschema.validate({"state": "text", "questions": LATE | TEAM, "policy": {"bad": ["true"]}}, takes)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"state": "text", "questions": {"late": {"type": "boolean"}}}, takes)
 
 
 def test_classify_gives_the_same_decision_as_the_port(agent, site, owner):
@@ -362,42 +301,6 @@ def test_an_owners_run_gives_up_neither_its_kept_text_nor_its_scope(agent, site,
     assert not site.hosted.requests
 
 
-def subschemas(schema):
-    yield schema
-    inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", ())]
-    for one in (*inner, schema.get("items"), schema.get("additionalProperties")):
-        if isinstance(one, dict):
-            yield from subschemas(one)
-
-
-def test_the_schemas_keep_to_what_the_strictest_hosts_take(agent):
-    for tool in agent.tools().values():
-        for schema in (tool.input_schema, tool.output_schema):
-            jsonschema.Draft7Validator.check_schema(schema)
-            assert (schema["type"], "anyOf" in schema) == ("object", False)
-            for node in subschemas(schema):
-                assert not node.keys() & {"oneOf", "allOf", "not", "const", "prefixItems", "$defs"}
-                assert node.get("type") != "array" or node["items"].keys() & {"type", "anyOf"}
-                assert "enum" not in node or {node["type"], *map(type, node["enum"])} == {"string", str}
-        for node in subschemas(tool.input_schema):
-            assert isinstance(node.get("type"), str) != ("anyOf" in node)
-            assert node.get("type") != "null"
-            assert not node.keys() & {"exclusiveMinimum", "exclusiveMaximum", "propertyNames"}
-            assert set(node.get("required", ())) <= node.get("properties", {}).keys()
-
-
-def test_questions_may_be_a_list_with_ids(agent, site):
-    listed = [{"id": "late", **LATE["late"], "with_confidence": True}, {"id": "team", **TEAM["team"]}]
-    asked = {"state": "Late.", "questions": listed, "provider": "hosted"}
-    takes = agent.tools()["decision"].input_schema
-    jsonschema.validate(asked, takes)
-    assert "with_confidence" in json.dumps(takes)
-    answers = agent.call("decision", **asked)["answers"]
-    assert (answers["late"]["confidence"], answers["team"]["value"]) == (0.75, "billing")
-    for bad in ([listed[0], listed[0]], [listed[0], LATE["late"]]):
-        assert "`questions[1]` needs an `id`" in agent.refused("decision", state="Late.", questions=bad)
-
-
 def test_a_sample_describes_the_fields_without_their_text(agent, site):
     reply = agent.call("decision_map", file="tickets.csv", sample=3)
     assert [(field["name"], field["filled"]) for field in reply["sample"]["fields"]] == [
@@ -410,26 +313,3 @@ def test_a_sample_describes_the_fields_without_their_text(agent, site):
         "decision_map", file="tickets.csv", sample=3, questions=LATE, project=["bodie"]
     )
     agent.refused("decision_map", file=str(site.outside / "rows.csv"), sample=3)
-
-
-def test_a_call_in_another_plugins_shape_is_shown_the_right_one(agent, site):
-    foreign = {
-        "source": {"path": "tickets.csv"},
-        "project": ["body"],
-        "questions": [{"id": "late", **LATE["late"], "withConfidence": False}],
-        "policy": {"reviewAt": 0.6, "failAt": 0.99},
-        "output": {"path": "triage.csv"},
-        "concurrency": 8,
-        "provider": "hosted",
-    }
-
-    def shown(tool, **arguments):
-        message = agent.refused(tool, **arguments)
-        return json.loads(message[message.index("{") :])
-
-    assert shown("decision_map", source={"path": "a.csv", "sample": 3}) == {"file": "a.csv", "sample": 3}
-    reply = agent.call("decision_map", **shown("decision_map", **foreign))
-    assert (reply["summary"]["verdicts"]["REVIEW"], reply["export"]["rows"]) == (ROWS, ROWS)
-    again = shown("decision_results", run=reply["summary"]["run"], policy={"failAt": 0.9})
-    assert agent.call("decision_results", **again)["summary"]["verdicts"]["FAIL"] == ROWS
-    assert CANARY not in agent.refused("decision", state=CANARY, questions=LATE, policy={"failAt": 0.9})
