@@ -42,3 +42,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for line in [header, ["-" * width for width in widths], *lines[1:]]:
         print("|", " | ".join(map(str.ljust, line, widths)), "|")
     print()
+
+
+def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+    return path

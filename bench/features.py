@@ -18,8 +18,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import interfaces
-from bulk import CLASSIFY, write
-from common import held_out, print_table, read_rows
+from bulk import CLASSIFY
+from common import held_out, print_table, read_rows, write_rows
 from interfaces import cli
 
 import synapse_decisions as synapse
@@ -92,7 +92,7 @@ class Bench:
             | {"id": n, "source": pairs[(n + n // len(pairs)) % len(pairs)]["source"], "family": f"{n // 3}"}
             for n, row in enumerate(islice(cycle(pairs), size))
         )
-        return write(self._file(".jsonl"), rows)
+        return write_rows(self._file(".jsonl"), rows)
 
     def _run(self, alias: str, size: int) -> synapse.Run:
         if (alias, size) not in self._stored:

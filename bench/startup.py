@@ -16,12 +16,11 @@ from sentence_transformers import CrossEncoder
 model = CrossEncoder(sys.argv[1], device="cpu", model_kwargs={"dtype": torch.float32})
 print(model.predict([(sys.argv[2], sys.argv[3])]))
 """
-_OURS = [str(Path(sys.executable).with_name("synapse-decisions"))]
-HELP = [*_OURS, "--help"]
+_COMMAND = str(Path(sys.executable).with_name("synapse-decisions"))
 
 
 def our_classify(alias: str, pair: Pair) -> list[str]:
-    return [*_OURS, "classify", "--provider", alias, f"--source={pair[0]}", f"--claim={pair[1]}"]
+    return [_COMMAND, "classify", "--provider", alias, f"--source={pair[0]}", f"--claim={pair[1]}"]
 
 
 def cross_encoder_script(model_dir: Path, pair: Pair) -> list[str]:
