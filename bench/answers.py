@@ -1,6 +1,6 @@
 """How well `verify` gates assistants' answers, with default settings.
 
-python bench/answers.py --data DIR [--only ragtruth refusals faithbench cases] [--provider ALIAS]
+python bench/answers.py --data DIR [--only ragtruth refusals faithbench cases planted] [--provider ALIAS]
 """
 
 import argparse
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from answers_planted import planted
 from common import cache_dir, held_out, print_table, read_rows
 from quality import Readings
 from sklearn.metrics import f1_score, roc_auc_score
@@ -16,20 +17,23 @@ from sklearn.metrics import f1_score, roc_auc_score
 from examples import FIXTURES, Row
 from synapse_decisions import Answer, DecisionPort, Request
 
-PARTS = ("ragtruth", "refusals", "faithbench", "cases")
+PARTS = ("ragtruth", "refusals", "faithbench", "cases", "planted")
 
 
-def verified(port: DecisionPort, rows: Sequence[Row]) -> list[Answer]:
+def requests_of(rows: Sequence[Row]) -> list[Request]:
     """A row with no sources is checked against its question, which is enough to see whether it declines."""
-    requests = (
+    return [
         Request.verify(
             row["claim"],
             row.get("sources") or [row.get("source") or row["question"]],
             question=row.get("question"),
         )
         for row in rows
-    )
-    return [decision.answers["relation"] for decision in port.decide_many(requests)]
+    ]
+
+
+def verified(port: DecisionPort, rows: Sequence[Row]) -> list[Answer]:
+    return [decision.answers["relation"] for decision in port.decide_many(requests_of(rows))]
 
 
 def gate_row(name: str, rows: Sequence[Row], answers: Sequence[Answer]) -> list[str]:
@@ -59,6 +63,15 @@ def kind_rows(rows: Sequence[Row], answers: Sequence[Answer]) -> list[list[str]]
     ]
 
 
+def planted_rows(port: DecisionPort, rows: Sequence[Row]) -> list[list[str]]:
+    """Each statement is a claim by itself, and is then said twice, which makes it one of several."""
+    twice = [row | {"claim": f"{row['claim']}\n\n{row['claim']}"} for row in rows]
+    return [
+        [name, *kind_rows(some, verified(port, some))[0][1:]]
+        for name, some in (("Alone", rows), ("In a longer answer", twice))
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder of labelled sets")
@@ -70,6 +83,10 @@ def main() -> None:
     with DecisionPort.open(arguments.provider) as opened:
         port = opened.using(cache=Readings(cache_dir("quality")))
         for name in arguments.only:
+            if name == "planted":
+                rows = planted(arguments.data, "held-out")[: arguments.limit]
+                print_table(["Read", "Denied ones passed", "Others passed"], planted_rows(port, rows))
+                continue
             if name == "cases":
                 rows = read_rows(FIXTURES / "answers", "held-out")
                 print_table(

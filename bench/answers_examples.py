@@ -3,11 +3,12 @@
 import asyncio
 import base64
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from answers_planted import planted
 from common import held_out, read_rows
 from inference import Inference
 
@@ -18,12 +19,14 @@ from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.probability import softmax
 from synapse_decisions.core.request import Request
 from synapse_decisions.judging.calibration import DefaultCalibration
-from synapse_decisions.judging.claims import citable_reads, combined_reading, single_reads
+from synapse_decisions.judging.claims import combined_reading, single_reads, weighed_reads
 from synapse_decisions.judging.conflicts import conflict_features
 from synapse_decisions.judging.features import features_of
 from synapse_decisions.judging.guards import objection
+from synapse_decisions.judging.reads import PassageRead
 from synapse_decisions.judging.shipped import shipped_calibrations
 from synapse_decisions.judging.statements import statement_features
+from synapse_decisions.judging.suspects import suspect_features
 from synapse_decisions.models.catalogue import catalogue
 from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.port.options import PortOptions
@@ -35,7 +38,7 @@ from synapse_decisions.text.words import content_stems, visible
 
 ROWS_AT_ONCE = 16
 UNFOUNDED, SHORT_WORDS = 350, 7
-WITH_RIVALS = ("ragtruth", "answers")
+WITH_RIVALS = ("ragtruth", "answers", "planted")
 """The sets that also teach which passages deny a statement."""
 Searched = tuple[Row, ClaimSentence, Search]
 
@@ -49,6 +52,23 @@ class Example(NamedTuple):
     vetoed: bool = False
 
 
+class Statement(NamedTuple):
+    """Both examples are labelled by whether it is supported."""
+
+    first: Example
+    """On its best passage alone."""
+    whole: Example
+    can_settle: bool
+
+
+class Rival(NamedTuple):
+    """Both examples are labelled by whether it denies its statement."""
+
+    unread: Example
+    read: Example
+    always_read: bool
+
+
 def training_rows(data: Path, limit: int | None) -> list[Row]:
     cases = among_others(read_rows(FIXTURES / "kinds", "training"))[:SEARCHED_CASES]
     answers = read_rows(FIXTURES / "answers", "training")
@@ -56,6 +76,7 @@ def training_rows(data: Path, limit: int | None) -> list[Row]:
         "ragtruth": [row for row in read_rows(data, "ragtruth") if not held_out(row)][:limit],
         "answers": answers,
         "unfounded": unfounded(answers),
+        "planted": [row | {"several": True} for row in planted(data, "training")][:limit],
         "cases": [row | {"sources": [row["source"]]} for row in cases],
         "wice": [row | {"sources": [row["source"]]} for row in read_rows(data, "wice") if not held_out(row)][
             :limit
@@ -119,8 +140,7 @@ def lone_judge(model: str) -> DefaultCalibration:
 
 def examples_of(
     model: str, inference: Inference, searched: Sequence[Searched]
-) -> tuple[list[Example], list[Example]]:
-    """The statements, labelled by whether they are supported; and the rivals, by whether they deny one."""
+) -> tuple[list[Statement], list[Rival]]:
     sha256 = catalogue()[model].manifest.sha256
     lone = lone_judge(model)
     probes = {key: np.frombuffer(base64.b64decode(one), "<f2") for key, one in linear_probes(sha256).items()}
@@ -131,37 +151,52 @@ def examples_of(
         own = {pair[0]: outputs[pair] for pair in _pairs(row, search)}
         if any(output is None for output in own.values()):
             continue
+        hidden = {text: output[split:] for text, output in own.items()}
         readings = {
             text: Reading(
                 probabilities=softmax(dict(zip(inference.relations, output.tolist(), strict=False))),
-                probes={key: float(output[split:] @ probes[key]) for key in inference.relations},
+                probes={key: float(hidden[text] @ probes[key]) for key in inference.relations},
             )
             for text, output in own.items()
         }
-        main, wide, *_ = reads = citable_reads(search, readings)
+        reads, (best, *_) = weighed_reads(search, readings), single_reads(search, readings)
         is_supported = _is_supported(row, sentence)
-        reading, premise = combined_reading(search, main, wide)
-        features = features_of(
-            search.question, premise or wide.passage.text, reading, searched=premise is not None
-        )
-        judged = lone.apply(search.question, reading.probabilities, features)
-        hidden = np.mean(
-            [own[read.passage.text][split:] for read in ((main, wide) if premise else [wide])], axis=0
-        )
-        vetoed = objection("supports", premise or wide.passage.text, search.question.claim) is not None
-        if "denial" not in row:
-            checked.append(
-                Example(row, statement_features(search, reads, reading, judged), hidden, is_supported, vetoed)
+        if "denial" not in row or row["set"] == "planted":
+            first, whole = (
+                _statement(row, search, some, hidden, lone, is_supported) for some in ([best, best], reads)
             )
+            can_settle = search.statements > 1 and best.firmly("supports") and not first.vetoed
+            checked.append(Statement(first, whole, can_settle))
         for read in single_reads(search, readings) if row["set"] in WITH_RIVALS else ():
-            denies = "denial" in row and row["denial"][-25:].strip() in read.passage.text
-            if read.passage != main.passage and (denies or is_supported):
-                rivals.append(
-                    Example(
-                        row, conflict_features(search, main, read), own[read.passage.text][split:], denies
-                    )
+            if read.passage != reads[0].passage and ((denies := _denies(row, read)) or is_supported):
+                unread = Example(row, suspect_features(search, read.passage), np.empty(0), denies)
+                seen = Example(
+                    row, conflict_features(search, reads[0], read), hidden[read.passage.text], denies
                 )
+                rivals.append(Rival(unread, seen, search.statements < 2))
     return checked, rivals
+
+
+def _statement(
+    row: Row,
+    search: Search,
+    reads: Sequence[PassageRead],
+    hidden: Mapping[str, np.ndarray],
+    lone: DefaultCalibration,
+    label: bool,
+) -> Example:
+    main, wide, *_ = reads
+    reading, searched = combined_reading(search, main, wide)
+    premise = searched or wide.passage.text
+    features = features_of(search.question, premise, reading, searched=searched is not None)
+    judged = lone.apply(search.question, reading.probabilities, features)
+    state = np.mean([hidden[read.passage.text] for read in ((main, wide) if searched else [wide])], axis=0)
+    vetoed = objection("supports", premise, search.question.claim) is not None
+    return Example(row, statement_features(search, reads, reading, judged), state, label, vetoed)
+
+
+def _denies(row: Row, read: PassageRead) -> bool:
+    return "denial" in row and row["denial"][-25:].strip() in read.passage.text
 
 
 def _pairs(row: Row, search: Search) -> Iterator[tuple[str, str]]:

@@ -9,12 +9,13 @@ import argparse
 import asyncio
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from answers_acts import fit_acts
-from answers_examples import Example, examples_of, lone_judge, searches_of, training_rows
+from answers_examples import Example, Rival, Statement, examples_of, lone_judge, searches_of, training_rows
 from calibrations import ship, ship_probes
 from common import DEFAULT_MODEL, print_table
 from inference import Inference
@@ -22,13 +23,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from synapse_decisions.judging.calibration import Curve, DefaultCalibration
-from synapse_decisions.judging.conflicts import LEAST_CONFLICT
+from synapse_decisions.judging.claims import SETTLED
+from synapse_decisions.judging.conflicts import LEAST_CHANCES
 from synapse_decisions.judging.statements import capped
+from synapse_decisions.judging.suspects import LEAST_SUSPICION, WORD_FEATURE
 from synapse_decisions.judging.whole import pooled
 
-WEIGHTS = {"ragtruth": 2, "answers": 1, "cases": 0.5, "wice": 1.5, "unfounded": 1}
-STATEMENT_SCALE, CONFLICT_SCALE = 0.12, 0.12
+WEIGHTS = {"ragtruth": 2, "answers": 1, "cases": 0.5, "wice": 1.5, "unfounded": 1, "planted": 1}
+FIRST_SCALE, STATEMENT_SCALE, CONFLICT_SCALE, DENIAL_SCALE = 0.06, 0.12, 0.12, 0.05
 """The hidden state is scaled by these, which penalises its weights far more than those of the features."""
+WORD_SCALE, WORD_FAMILIES = 0.5, 30
+"""So are a rival's words. Only those of this many families count, which leaves out the words of a topic."""
 FOLDS = 5
 POOLING = 1.5
 """On RAGTruth's training families, powers from 1 to 3 rank answers alike. Above 1 spares long answers."""
@@ -36,40 +41,76 @@ THRESHOLD = 0.92
 """For several statements. About two in three of RAGTruth's grounded training answers reach it."""
 
 
-def fit(examples: Sequence[Example], hidden_scale: float) -> tuple[Curve, np.ndarray, np.ndarray]:
-    """The curve, its probe, and each example's chance from a fit that left its family out."""
-    names = [name for name in examples[0].features if name != "probe"]
-    raw = np.array([[*(one.features[name] for name in names), *one.hidden] for one in examples])
-    centre = raw.mean(axis=0)
+class Fitted(NamedTuple):
+    curve: Curve
+    probe: np.ndarray
+    unseen: np.ndarray
+    """Each example's chance, from a fit that left its family out."""
+
+
+def fit(examples: Sequence[Example], hidden_scale: float, taught: Callable[[Example], bool] = bool) -> Fitted:
+    """Only the examples that are `taught` shape the curve, but all get a chance."""
+    names = _feature_names(examples)
+    raw = np.array([[*(one.features.get(name, 0) for name in names), *one.hidden] for one in examples])
+    used = np.array([taught(one) for one in examples])
+    centre = raw[used].mean(axis=0)
     scale = np.where(np.arange(raw.shape[1]) < len(names), 1, hidden_scale) / np.maximum(
-        raw.std(axis=0), 1e-2
+        raw[used].std(axis=0), 1e-2
     )
+    scale[np.flatnonzero([name.startswith(WORD_FEATURE) for name in names])] = WORD_SCALE
     inputs, labels = (raw - centre) * scale, np.array([one.label for one in examples])
     weights = np.array([WEIGHTS[one.row["set"]] for one in examples])
     folds = np.array([zlib.crc32(one.row["family"].encode()) % FOLDS for one in examples])
     model, unseen = LogisticRegression(max_iter=1000), np.zeros(len(examples))
     for fold in range(FOLDS):
-        out = folds == fold
-        unseen[out] = model.fit(inputs[~out], labels[~out], weights[~out]).predict_proba(inputs[out])[:, 1]
-    slopes = model.fit(inputs, labels, weights).coef_[0] * scale
+        rest, out = used & (folds != fold), folds == fold
+        unseen[out] = model.fit(inputs[rest], labels[rest], weights[rest]).predict_proba(inputs[out])[:, 1]
+    slopes = model.fit(inputs[used], labels[used], weights[used]).coef_[0] * scale
     slopes[len(names) :] = probe = slopes[len(names) :].astype("<f2")
-    named = dict(zip(names, slopes.round(4).tolist(), strict=False))
-    return Curve(round(float(model.intercept_[0] - centre @ slopes), 4), named | {"probe": 1}), probe, unseen
+    named = dict(zip(names, slopes.round(4).tolist(), strict=False)) | ({"probe": 1} if probe.size else {})
+    return Fitted(Curve(round(float(model.intercept_[0] - centre @ slopes), 4), named), probe, unseen)
+
+
+def _feature_names(examples: Sequence[Example]) -> list[str]:
+    families = defaultdict(set)
+    for one in examples:
+        for name in one.features:
+            families[name].add(one.row["family"])
+    return sorted(name for name, seen in families.items() if len(seen) >= WORD_FAMILIES)
+
+
+def _is_not_planted(example: Example) -> bool:
+    return example.row["set"] != "planted"
+
+
+def fit_all(statements: Sequence[Statement], rivals: Sequence[Rival]) -> dict[str, Fitted]:
+    read = [one.read for one in rivals]
+    return {
+        "first": fit([one.first for one in statements], FIRST_SCALE, _is_not_planted),
+        "statement": fit([one.whole for one in statements], STATEMENT_SCALE, _is_not_planted),
+        # Harmless sentences that were written to look like denials are worth a reading too.
+        "suspect": fit(
+            [one.unread for one in rivals], 0, lambda one: one.label or one.row["set"] == "ragtruth"
+        ),
+        "conflict": fit(read, CONFLICT_SCALE, _is_not_planted),
+        "denial": fit(read, DENIAL_SCALE),
+    }
 
 
 def report(
-    statements: Sequence[Example],
-    chances: np.ndarray,
-    rivals: Sequence[Example],
-    denying: np.ndarray,
-    lone: float,
+    statements: Sequence[Statement], rivals: Sequence[Rival], fitted: Mapping[str, Fitted], lone: float
 ) -> None:
-    rows = {id(one.row): one.row for one in (*statements, *rivals)}
-    stopped = {id(one.row) for one in statements if one.vetoed}
-    stopped |= {id(one.row) for one, chance in zip(rivals, denying, strict=True) if chance >= LEAST_CONFLICT}
-    by_row, groups = defaultdict(list), defaultdict(list)
-    for one, chance in zip(statements, chances, strict=True):
-        by_row[id(one.row)].append(chance)
+    rows = {id(one.row): one.row for one, *_ in (*statements, *rivals)}
+    stopped, by_row, groups = set(), defaultdict(list), defaultdict(list)
+    for number, one in enumerate(statements):
+        is_settled = one.can_settle and fitted["first"].unseen[number] >= SETTLED
+        example, curve = (one.first, "first") if is_settled else (one.whole, "statement")
+        by_row[id(example.row)].append(capped(fitted[curve].unseen[number], example.features))
+        stopped |= {id(example.row)} if example.vetoed else set()
+    for number, rival in enumerate(rivals):
+        is_read = rival.always_read or fitted["suspect"].unseen[number] >= LEAST_SUSPICION
+        if is_read and any(fitted[name].unseen[number] >= least for name, least in LEAST_CHANCES.items()):
+            stopped.add(id(rival.read.row))
     for key, row in rows.items():
         if row["set"] == "unfounded":
             continue
@@ -87,7 +128,8 @@ def report(
         grounded, scores, passed = map(np.array, zip(*group, strict=True))
         figures = (roc_auc_score(grounded, scores), passed[grounded].mean(), passed[~grounded].mean())
         table.append([name, *(f"{figure:.3f}" for figure in figures)])
-        table[-1][1] = "–" if name == "conflict" else table[-1][1]  # A conflict is a veto, and has no score.
+        if name in ("conflict", "planted"):  # A conflict is a veto, and has no score.
+            table[-1][1] = "–"
     print_table(["In cross-validation", "AUROC", "Grounded passed", "Others passed"], table)
 
 
@@ -102,12 +144,10 @@ def main() -> None:
     curves, probes = fit_acts(inference, arguments.data)
     searched = asyncio.run(searches_of(training_rows(arguments.data, arguments.limit)))
     statements, rivals = examples_of(arguments.model, inference, searched)
-    curves["statement"], probes["statement"], chances = fit(statements, STATEMENT_SCALE)
-    chances = np.array(
-        [capped(chance, one.features) for chance, one in zip(chances, statements, strict=True)]
-    )
-    curves["conflict"], probes["conflict"], denying = fit(rivals, CONFLICT_SCALE)
-    report(statements, chances, rivals, denying, lone_judge(arguments.model).threshold)
+    fitted = fit_all(statements, rivals)
+    report(statements, rivals, fitted, lone_judge(arguments.model).threshold)
+    curves |= {name: one.curve for name, one in fitted.items()}
+    probes |= {name: one.probe for name, one in fitted.items() if one.probe.size}
     ship(arguments.model, "answer", DefaultCalibration(curves, THRESHOLD, POOLING))
     ship_probes(arguments.model, probes)
 

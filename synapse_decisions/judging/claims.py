@@ -20,6 +20,8 @@ from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.text.withdrawn import WITHDRAWN_DETAIL
 
 LEAST_SIMILARITY = 0.25
+SETTLED = 0.99
+"""From this chance on its best passage alone, a statement of a longer answer needs no other support."""
 SUPPORT_LEAN = 2.0
 """One passage is enough to support a claim, so the mean of two understates the logit by about this."""
 _ROLES: dict[str | None, Role] = {"supports": "supports", "contradicts": "contradicts"}
@@ -29,9 +31,8 @@ def judge_claim(search: Search, readings: Mapping[str, Reading], criteria: Crite
     """One sentence of a claim. `readings` holds those of the passages that were read, by their text."""
     question, corpus = search.question, search.corpus
     assert isinstance(question, Relation)
-    reads = citable_reads(search, readings)
-    answer, main = _combined(search, reads, criteria), reads[0]
-    leaning = at_zero_threshold(answer)
+    answer, main = judged_support(search, readings, criteria)
+    leaning, reads = at_zero_threshold(answer), citable_reads(search, readings)
     if "supports" in (main.label, leaning) and (
         denying := denials(search, main, single_reads(search, readings), answer_judge(criteria.step))
     ):
@@ -43,6 +44,42 @@ def judge_claim(search: Search, readings: Mapping[str, Reading], criteria: Crite
         answer = abstaining(answer, "low_confidence", f"It leans to {leaning!r}, but {WITHDRAWN_DETAIL}")
     role = _ROLES.get(str(answer.value), "closest")
     return structs.replace(answer, evidence=tuple(quotes(corpus, deciding, role)))
+
+
+def judged_support(
+    search: Search, readings: Mapping[str, Reading], criteria: Criteria
+) -> tuple[Answer, PassageRead]:
+    """The answer before any denial is considered, and the main read behind it."""
+    if settled := settled_support(search, readings, criteria):
+        return settled
+    reads = weighed_reads(search, readings)
+    return _combined(search, reads, criteria, "statement"), reads[0]
+
+
+def settled_support(
+    search: Search, readings: Mapping[str, Reading], criteria: Criteria
+) -> tuple[Answer, PassageRead] | None:
+    """The same from the best passage alone, if that leaves no doubt of one statement among several."""
+    assert search.selection
+    if search.statements < 2 or not answer_judge(criteria.step):
+        return None
+    best = PassageRead(passage := search.selection.focused[0], readings[passage.text])
+    if not best.firmly("supports"):
+        return None
+    answer = _combined(search, [best, best], criteria, "first")
+    is_settled = not answer.vetoed and (answer.probabilities or {}).get("supports", 0) >= SETTLED
+    return (answer, best) if is_settled else None
+
+
+def weighed_reads(search: Search, readings: Mapping[str, Reading]) -> list[PassageRead]:
+    """The reads that a statement's chance rests on. One among several has few of its other sentences read."""
+    assert search.selection
+    main, wide, *rest = citable_reads(search, readings)
+    return [
+        main,
+        wide,
+        *(read for read in rest if search.statements < 2 or read.passage in search.selection.focused),
+    ]
 
 
 def single_reads(search: Search, readings: Mapping[str, Reading]) -> list[PassageRead]:
@@ -113,7 +150,7 @@ def _main(claim: str, focused: Sequence[PassageRead]) -> PassageRead:
     return best
 
 
-def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria) -> Answer:
+def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria, curve: str) -> Answer:
     """Without a shipped judge, one passage's reading stands."""
     main, wide, *_ = reads
     if shipped_for(criteria.step, "relation") is None:
@@ -137,7 +174,7 @@ def _combined(search: Search, reads: Sequence[PassageRead], criteria: Criteria) 
     premise = (deciding if searched else wide).passage.text
     if answers is None:
         return judge(search.question, premise, reading, criteria, searched=searched)
-    chance = partial(statement_chance, answers.curves["statement"], search, reads, reading)
+    chance = partial(statement_chance, answers, curve, search, reads, reading)
     return judge(search.question, searched or premise, reading, criteria, searched=searched, statement=chance)
 
 

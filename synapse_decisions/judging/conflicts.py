@@ -1,7 +1,7 @@
 """Whether another passage denies what one supports, or is only about something else."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -17,8 +17,12 @@ from synapse_decisions.text.words import WORD, content_stems, fold
 
 SUBJECT_WORDS = 2
 NEAR_SIMILARITY = 0.3
-LEAST_CONFLICT = 0.2
-"""From this chance that a passage denies the claim, the answer is withheld."""
+LEAST_CHANCES = {"conflict": 0.2, "denial": 0.7}
+"""From this chance on either curve, the answer is withheld.
+
+The first catches even a hint against a short claim. The second catches a plain denial of a claim of any
+length, in real chunks, where many sentences seem to disagree a little.
+"""
 
 
 def denials(
@@ -28,11 +32,8 @@ def denials(
     assert isinstance(search.question, Relation)
     rivals = [read for read in reads if read.passage != main.passage and not read.reading.reason]
     if judge:
-        curve = judge.curves["conflict"]
         rivals = [read for read in rivals if read.label == "contradicts" or _is_near(search, main, read)]
-        return [
-            read for read in rivals if curve.chance(conflict_features(search, main, read)) >= LEAST_CONFLICT
-        ]
+        return [read for read in rivals if _denies(judge, conflict_features(search, main, read), read)]
     claim, matches = search.question.claim, search.matches
     return [
         read
@@ -41,6 +42,13 @@ def denials(
         and read.firmly("contradicts")
         and not about_something_else(claim, matches, main.passage, read.passage)
     ]
+
+
+def _denies(judge: DefaultCalibration, features: Mapping[str, float], read: PassageRead) -> bool:
+    return any(
+        judge.curves[name].chance({**features, "probe": read.probe(name)}) >= least
+        for name, least in LEAST_CHANCES.items()
+    )
 
 
 def _is_near(search: Search, main: PassageRead, rival: PassageRead) -> bool:
@@ -52,7 +60,7 @@ def _is_near(search: Search, main: PassageRead, rival: PassageRead) -> bool:
 
 def conflict_features(search: Search, main: PassageRead, rival: PassageRead) -> dict[str, float]:
     assert isinstance(search.question, Relation)
-    claim, matches, owners = search.question.claim, search.matches, search.corpus.owner
+    claim, matches = search.question.claim, search.matches
     first, seed, text = main.passage.seed, rival.passage.seed, rival.passage.text
     return {
         "contradicts": rival.logit("contradicts"),
@@ -62,9 +70,8 @@ def conflict_features(search: Search, main: PassageRead, rival: PassageRead) -> 
         "shared_words": float(matches.hits[seed] @ matches.weights),
         "new_names": math.log1p(len(missing_names(text, f"{claim} {main.passage.text}"))),
         "missing_names": math.log1p(sum(missing_names(claim, text).values())),
-        "comes_next": float(seed == first + 1 and owners[seed] == owners[first]),
+        "comes_next": float(search.corpus.follows(first, seed)),
         "claim_length": math.log1p(len(content_stems(claim))),
-        "probe": (rival.reading.probes or {}).get("conflict", 0),
     }
 
 

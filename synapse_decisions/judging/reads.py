@@ -25,6 +25,9 @@ class PassageRead(NamedTuple):
             probabilities[key] >= FIRM if probabilities else self.label == key
         )
 
+    def probe(self, name: str) -> float:
+        return (self.reading.probes or {}).get(name, 0)
+
     def logit(self, key: str) -> float:
         return logit_of((self.reading.probabilities or {}).get(key, 0))
 

@@ -5,13 +5,14 @@ weighed against how much of the wording the passages hold.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from synapse_decisions.core.answers import Reading
 from synapse_decisions.core.questions import Relation
-from synapse_decisions.judging.calibration import Curve
+from synapse_decisions.judging.calibration import Curve, DefaultCalibration
 from synapse_decisions.judging.details.figures import unstated_figure
 from synapse_decisions.judging.reads import PassageRead, logit_of
+from synapse_decisions.retrieval.passages import Passage
 from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.text.words import content_stems, visible
 
@@ -20,10 +21,18 @@ MOST_MISSING = 0.5
 
 
 def statement_chance(
-    curve: Curve, search: Search, reads: Sequence[PassageRead], reading: Reading, judged: Mapping[str, float]
+    judge: DefaultCalibration,
+    name: str,
+    search: Search,
+    reads: Sequence[PassageRead],
+    reading: Reading,
+    judged: Mapping[str, float],
 ) -> float:
-    features = statement_features(search, reads, reading, judged)
-    return capped(curve.chance(features), features)
+    """`name` is that of a curve and its probe: "first" for the best passage alone, or else "statement"."""
+    features = statement_features(search, reads, reading, judged) | {
+        "probe": (reading.probes or {}).get(name, 0)
+    }
+    return capped(judge.curves[name].chance(features), features)
 
 
 def capped(chance: float, features: Mapping[str, float]) -> float:
@@ -41,16 +50,19 @@ def statement_features(
     `judged` is what the judge of a lone claim makes of that reading.
     """
     assert isinstance(search.question, Relation)
+    assert search.selection
     assert reading.probabilities
     main, wide, *_ = reads
     probes = reading.probes or {}
-    claim, text = visible(search.question.claim), "\n".join(read.passage.text for read in reads)
-    stems, stated = content_stems(claim), set(content_stems(text))
-    missing, length = sum(one not in stated for one in stems), math.log1p(min(len(stems), MOST_WORDS))
+    claim = visible(search.question.claim)
+    stems = content_stems(claim)
+    chosen = (*search.selection.focused, search.selection.wide, *(read.passage for read in reads))
+    missing, length = _missing(stems, chosen), math.log1p(min(len(stems), MOST_WORDS))
     found = {
         "alone": logit_of(judged["supports"]),
         "wide": wide.logit("supports"),
         "missing_words": math.log1p(missing),
+        "missing_from_main": math.log1p(_missing(stems, [main.passage])),
     }
     return (
         found
@@ -69,6 +81,10 @@ def statement_features(
             "has_topic": float(search.question.question is not None),
             "supports_probe": probes.get("supports", 0),
             "insufficient_probe": probes.get("insufficient", 0),
-            "probe": probes.get("statement", 0),
         }
     )
+
+
+def _missing(stems: Sequence[str], passages: Iterable[Passage]) -> int:
+    stated = set(content_stems("\n".join(dict.fromkeys(passage.text for passage in passages))))
+    return sum(one not in stated for one in stems)

@@ -19,6 +19,7 @@ from synapse_decisions.judging.acts import ACT_QUESTION
 from synapse_decisions.judging.citations import beyond_citations, with_citations_checked
 from synapse_decisions.judging.claims import judge_claim
 from synapse_decisions.judging.judge import Criteria, abstaining, judge
+from synapse_decisions.judging.rounds import rounds
 from synapse_decisions.judging.shipped import answer_judge
 from synapse_decisions.judging.whole import whole_answer
 from synapse_decisions.judging.windows import judge_windows
@@ -185,11 +186,11 @@ class PassageStage:
             except CallFailed as failure:
                 answer = pipeline.unjudged(provider, name, failure)
             else:
-                readings, cached = await self._read(provider, name, search, criteria.step)
+                own = criteria.for_statements() if search.statements > 1 else criteria
+                readings, cached = await self._read(provider, name, search, own)
                 read.update(
                     n for one, reading in readings.items() if not reading.failed for n in one.sentences
                 )
-                own = criteria.for_statements() if search.statements > 1 else criteria
                 answer = pipeline.attributed(_judge(search, readings, own), name, criteria, cached=cached)
             if answer.reason not in self._route.escalate_on:
                 break
@@ -201,10 +202,10 @@ class PassageStage:
         return answer
 
     async def _read(
-        self, provider: Provider, name: str, search: Search, step: Step
+        self, provider: Provider, name: str, search: Search, criteria: Criteria
     ) -> tuple[dict[Passage, Reading], bool]:
         """Each passage's reading, and whether all were cached. If one overflows, shorter ones are chosen."""
-        readings, cached = dict[str, Reading](), True
+        readings, cached, step = dict[str, Reading](), True, criteria.step
 
         async def read(passage: Passage) -> None:
             nonlocal cached
@@ -214,10 +215,15 @@ class PassageStage:
 
         room = self._room(name, search.question)
         while True:
-            passages = self._passages(search, room, provider, step)
-            await all_of([read(passage) for passage in passages if passage.text not in readings])
-            if room < LEAST_ROOM or all(readings[one.text].reason != "input_too_long" for one in passages):
-                return {passage: readings[passage.text] for passage in passages}, cached
+            chosen = dict[str, Passage]()
+            for passages in rounds(search, self._passages(search, room, provider, step), readings, criteria):
+                for passage in passages:
+                    chosen.setdefault(passage.text, passage)
+                await all_of([read(passage) for text, passage in chosen.items() if text not in readings])
+                if any(readings[text].failed for text in chosen):
+                    break
+            if room < LEAST_ROOM or all(readings[text].reason != "input_too_long" for text in chosen):
+                return {passage: readings[text] for text, passage in chosen.items()}, cached
             room = room * 3 // 5
 
     def _room(self, name: str, part: Question) -> int:

@@ -45,6 +45,11 @@ class PassageSelection(NamedTuple):
     """The best sentences together."""
     others: Sequence[Passage] = ()
 
+    @property
+    def alternatives(self) -> list[Passage]:
+        """The single sentences besides the best, any of which might deny the claim."""
+        return [*self.focused[1:], *self.others]
+
 
 def room_beside(claim: str) -> int:
     return MAX_PAIR_TOKENS - 40 - estimate_tokens(claim)
@@ -83,9 +88,9 @@ def others(corpus: Corpus, matches: Matches, room: int, read: Sequence[Passage])
     """More sentences on the claim's subject, each alone. A denial may share no word with the claim."""
     best, seeds = read[0].seed, {passage.seed for passage in read}
     said = {*words_of(corpus.text(best)), *matches.words}
-    follows = best + 1 < len(corpus.table) and corpus.owner[best + 1] == corpus.owner[best]
+    follows = corpus.follows(best, best + 1)
     found = []
-    for one in dict.fromkeys([best + 1] * bool(follows) + _ranked(corpus, matches)):
+    for one in dict.fromkeys([best + 1] * follows + _ranked(corpus, matches)):
         is_near = matches.similarity[one] >= OTHERS_SIMILARITY or matches.own[one, :1].any()
         is_near = is_near or (follows and one == best + 1)  # A correction often comes straight after.
         # A sentence with no word of its own only repeats the best one.

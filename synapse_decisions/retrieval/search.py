@@ -82,8 +82,14 @@ class Corpus:
     def sentences_of(self, ids: Collection[str | None]) -> NDArray[np.bool_]:
         return np.array([source.id in ids for source in self.sources])[self.owner]
 
+    def follows(self, first: int, second: int) -> bool:
+        return second == first + 1 < len(self.table) and bool(self.owner[first] == self.owner[second])
+
     def share_paragraph(self, first: int, second: int) -> bool:
         return len({(self.owner[one], self.table[one, PARAGRAPH]) for one in (first, second)}) == 1
+
+    def similarity(self, first: int, second: int) -> float:
+        return float(np.einsum("i,i", *self._vectors[[first, second]].astype(np.float32)))
 
     def span(self, sentence: int) -> tuple[Source, int, int]:
         source, row = self.sources[self.owner[sentence]], self.table[sentence]

@@ -224,6 +224,39 @@ def test_the_real_model_finds_conflicts_and_quotes_the_sentence_that_decided(rea
         assert not any("bar" in one.quote for one in answer.evidence)
 
 
+KILN = [
+    "The Varn K2 kiln reaches 1,280 degrees in about seven hours, and cools overnight with its lid shut. "
+    "Its shelves are made of cordierite. The controller stores twelve firing programs.",
+    "Potters like the K2 for its small footprint. It stands on four locking castors. "
+    "The elements are wound by hand in Stoke. Spare elements ship within a week.",
+    "A kiln needs a well ventilated room. Keep half a metre of space on every side. "
+    "Let glazed ware dry for a day before you load it.",
+]
+KILN_ANSWER = (
+    "The Varn K2 kiln reaches 1,280 degrees in about seven hours, and cools overnight with the lid shut. "
+    "The kiln's controller can store twelve firing programs."
+)
+
+
+def test_plain_statements_of_a_longer_answer_are_settled_by_their_best_passages(real_home):
+    with DecisionPort.open() as port:
+        together = port.verify(KILN_ANSWER, KILN)
+        alone = [port.verify(one.text, KILN) for one in relation(together).sentences]
+    assert [relation(one).value for one in (together, *alone)] == ["supports"] * 3
+    assert together.usage.input_tokens < sum(one.usage.input_tokens for one in alone)
+
+
+@pytest.mark.parametrize("claim", [KILN_ANSWER, KILN_ANSWER.partition(". ")[0]], ids=["several", "alone"])
+def test_a_denial_of_a_long_statement_is_a_conflict(real_home, claim):
+    denial = "The K2 never gets past 1,100 degrees, however many hours you leave it on."
+    harmless = "The older K1 never had a lid lock, however much you paid for it."
+    with DecisionPort.open() as port:
+        answer = relation(port.verify(claim, [*KILN, denial]))
+        assert answer.reason == "conflicting_evidence"
+        assert [one.quote for one in answer.evidence if one.role == "contradicts"] == [denial]
+        assert_supported(port, claim, [*KILN, harmless])
+
+
 def test_a_long_sound_answer_does_not_fail_for_its_length(real_home):
     towns = "Leeds York Bath Hull Derby Luton Perth Ely Truro Wells Ripon Dover".split()  # noqa: SIM905
     goods = "lamps tents kettles boots maps ropes stoves chairs socks bells drums kites".split()  # noqa: SIM905

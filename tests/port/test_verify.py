@@ -360,7 +360,7 @@ class TestWithTheRealModel:
         claim = (
             "The Starter plan costs 9 euros a month. It includes 20 GB of storage. API tokens never expire."
         )
-        answer = relation(verify(claim, FOLDER / "documents", port=port, cache=False))
+        answer = relation(verify(claim, FOLDER / "documents", port=port, cache=False, threshold=0.85))
         assert [one.value for one in answer.sentences] == ["supports", "supports", "contradicts"]
         assert (answer.value, answer.evidence[0].quote) == (
             "contradicts",
