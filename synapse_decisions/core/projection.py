@@ -17,6 +17,8 @@ def _path(record: object, field: str) -> list[str]:
 
 def select(record: object, field: str) -> Any:
     """The value of a field, named by its key, a dotted path or a JSON pointer."""
+    if isinstance(record, dict) and field in record:
+        return record[field]
     value = record
     for part in _path(record, field):
         if isinstance(value, Mapping) and part in value:

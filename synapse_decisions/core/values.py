@@ -29,8 +29,10 @@ T = TypeVar("T")
 def is_blank(value: object) -> bool:
     """Whether nothing visible is there: spaces, control and zero-width characters do not count."""
     if isinstance(value, str):
-        visible = (unicodedata.category(char)[0] not in "ZM" and char.isprintable() for char in value)
-        return not (value[:1].isalnum() or any(visible))
+        return not (
+            value[:1].isalnum()
+            or any(unicodedata.category(char)[0] not in "ZM" and char.isprintable() for char in value)
+        )
     if isinstance(value, Mapping):
         return all(map(is_blank, value.values()))
     if isinstance(value, list | tuple):
@@ -120,6 +122,8 @@ def detached(value: Any) -> Any:
 
     What JSON cannot carry is left as it is, for `check_json` to refuse.
     """
+    if value is None or type(value) is str:
+        return value
 
     def copy(item: Any, depth: int) -> Any:
         if type(item) not in _JSON_TYPES:

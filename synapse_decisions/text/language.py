@@ -60,9 +60,10 @@ def _language_of(text: str) -> str:
     # A name says little of the language around it, and nor do its particles, as in "Rue de la Paix".
     words = _WORD.findall(_PARTICLES.sub(r"\1", text))
     plain = [word for word in words[1:] if not word[0].isupper()]
-    words = [word.lower() for word in (words[:1] + plain if 3 * len(plain) >= len(words) - 1 else words)]
-    is_one_word = all(map(str.isascii, words)) and sum(len(word) > 1 for word in words) < 2
-    if is_one_word or sum(word in _ONLY_ENGLISH for word in words) >= ENGLISH_WORD_SHARE * len(words):
+    words = list(map(str.lower, words[:1] + plain if 3 * len(plain) >= len(words) - 1 else words))
+    if sum(map(_ONLY_ENGLISH.__contains__, words)) >= ENGLISH_WORD_SHARE * len(words):
+        return "en"
+    if all(map(str.isascii, words)) and sum(len(word) > 1 for word in words) < 2:
         return "en"
     chances = _chances(text.lower().encode(errors="replace").decode().split())
     # Loan words are set aside in the same way, where a function word hints at English.

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from synapse_decisions.text.language import function_words
 
@@ -31,6 +32,7 @@ def _without_accents(run: re.Match[str]) -> str:
     return "".join(letter for letter in run[0] if not unicodedata.combining(letter))
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(folded: str) -> str:
     """Crude, but the same in every language that inflects at the end of a word."""
     return folded if folded[-1:].isdigit() else (folded.removesuffix("s") or folded)[:STEM_LENGTH]
