@@ -88,11 +88,6 @@ def split_sentences(text: str) -> list[Sentence]:
     return sentences
 
 
-def sentence_texts(text: str) -> list[str]:
-    language = known_language(text)
-    return [text[start:end] for block in blocks(text) for start, end in sentence_spans(text, block, language)]
-
-
 def _item_style(line: str) -> str:
     """What the markers of one list have in common."""
     item = ITEM.match(line)
