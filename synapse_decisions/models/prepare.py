@@ -36,7 +36,8 @@ def _compile(job: Compile) -> None:
     with installing(Path(job.target)) as staging:
         if staging is None:
             return
-        print(f"Compiling {model_dir.name} for this machine, once.", file=sys.stderr)
+        adapted = " with its adapter" if job.adapter else ""
+        print(f"Compiling {model_dir.name}{adapted} for this machine, once.", file=sys.stderr)
         built = compile_model(
             model_dir,
             staging,

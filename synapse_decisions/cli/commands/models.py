@@ -52,8 +52,9 @@ def pull_(name: str | None, offline: bool, workspace: Path | None) -> None:
     name = name or load_config(environment).default_alias
     models = pull(name, environment)
     for model in models:
-        how = model.graph.precision if model.graph else "torch, fp32"
-        click.echo(plain(f"{model.ref.folder.name} is ready ({how}) in {model.ref.folder}"))
+        how = model.graph.precision if model.graph else "torch"
+        adapted = ", with its adapter" if model.ref.adapter else ""
+        click.echo(plain(f"{model.ref.folder.name} is ready ({how}{adapted}) in {model.ref.folder}"))
     if not models:
         click.echo(plain(f"{name} needs no local model."))
 

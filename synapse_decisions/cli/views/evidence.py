@@ -35,11 +35,18 @@ def evidence_lines(answer: Answer, texts: Mapping[str, str]) -> Iterator[str]:
         yield from _coverage(answer.coverage)
 
 
+def _place(evidence: Evidence) -> str:
+    if evidence.page:
+        return f"{evidence.source}, page {evidence.page}"
+    if evidence.source.isdigit():  # A chunk is named by its position, and "0:1" would read as a range.
+        return f"source {evidence.source}, line {evidence.line}"
+    return f"{evidence.source}:{evidence.line}"
+
+
 def _quotes(evidence: Sequence[Evidence], texts: Mapping[str, str]) -> Iterator[str]:
     for one in evidence:
-        place = f"{one.source}, page {one.page}" if one.page else f"{one.source}:{one.line}"
         under = f", under “{one.heading}”" if one.heading else ""
-        yield one_line(f"{one.role}: {place}, characters {one.start}-{one.end}{under}")
+        yield one_line(f"{one.role}: {_place(one)}, characters {one.start}-{one.end}{under}")
         text = texts.get(one.source, "")
         before = text[max(0, one.start - 40) : one.start].rpartition("\n")[2]
         after = text[one.end : one.end + 40].partition("\n")[0]
