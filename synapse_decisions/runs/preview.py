@@ -23,8 +23,10 @@ from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
 from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
 
-REFERENCE_TOKENS_PER_CORE_S = 970
-"""The default evidence model in int8 on an AMD Zen 5 core, as bench/bulk.py measures it."""
+REFERENCE_TOKENS_PER_CORE_S = 800
+"""About what the default evidence model reads in int8 on an AMD Zen 5 core, in bench/speed.py."""
+USUAL_PASSAGE_TOKENS = 80
+"""For a claim's pairs, where its sources are read in passages. Most passages are one sentence."""
 
 
 class FieldShape(Struct, frozen=True):
@@ -118,7 +120,7 @@ def estimate(
             errors += task.row.status == "error"
             continue
         to_ask += 1
-        tokens += plans[0].pairs * min(_pair_tokens(task.request), MAX_PAIR_TOKENS)
+        tokens += plans[0].pairs * _pair_tokens(task.request, plans[0].pairs)
         for plan in plans:
             usage[plan.provider, plan.execution] += plan.estimate
             pairs[plan.provider] += plan.pairs
@@ -143,11 +145,14 @@ def estimate(
     )
 
 
-def _pair_tokens(request: Request) -> float:
+def _pair_tokens(request: Request, pairs: int) -> float:
     state = request.checked().content if request.fields else request.content
     question = next(iter(request.questions.values()))
     hypothesis = estimate_tokens(question.claim) + 3 if isinstance(question, Relation) else HYPOTHESIS_TOKENS
-    return estimate_tokens(str(state)) + hypothesis
+    in_passages = isinstance(question, Relation) and request.long and pairs > 1
+    return min(
+        estimate_tokens(str(state)) + hypothesis, USUAL_PASSAGE_TOKENS if in_passages else MAX_PAIR_TOKENS
+    )
 
 
 def _time(store: Store, alias: str, rows: int, tokens: float) -> tuple[float | None, str]:

@@ -167,7 +167,7 @@ class Runner:
                 if isinstance(result, InputError):
                     self._add(structs.replace(task.row, error=result.worded(STORED)))
                     continue
-                self._pace.add(result)
+                self._pace.add(result, in_flight=len(self._asked))
                 self._add(self._decided(task, result), decision=result)
                 if (problem := self._outage.add(result, task.tried)) or self._stopping.is_set():
                     return problem
@@ -224,13 +224,18 @@ class _PaceMeter:
 
     def __init__(self) -> None:
         self._first = self._last = 0.0
-        self._rows = self._others = self._tokens = 0
+        self._rows = self._others = self._tokens = self._early = 0
 
-    def add(self, decision: Decision) -> None:
+    def add(self, decision: Decision, *, in_flight: int) -> None:
         self._last = time.monotonic()
+        # Rows of several calls advance side by side, so those in flight at the first answer are nearly done.
+        has_head_start = self._early > 0 and decision.usage.calls > 1
+        self._early -= 1
         if not self._first:
-            self._first = self._last
-        elif any(answer.cached or not answer.judged for answer in decision.answers.values()):
+            self._first, self._early = self._last, in_flight
+        elif has_head_start or any(
+            answer.cached or not answer.judged for answer in decision.answers.values()
+        ):
             self._others += 1
         else:
             self._rows, self._tokens = self._rows + 1, self._tokens + decision.usage.input_tokens

@@ -238,6 +238,19 @@ def test_a_dry_run_calls_nothing_and_takes_its_time_from_an_earlier_run(runs, re
     assert run.id in runs.prepare(remote, rows, LATE, PUBLIC).estimate().seconds_basis
 
 
+def test_a_dry_run_takes_no_pace_from_rows_that_all_advanced_side_by_side(runs, tiny):
+    rows = [
+        {
+            "body": [f"Lamp {n} ships from Leeds.", f"Shade {n} is linen."],
+            "claim": f"Lamp {n} ships. Shade {n} is red.",
+        }
+        for n in range(30)
+    ]
+    with DecisionPort.open() as port:
+        run = runs.map(port, rows, CLASSIFY)
+        assert run.id not in runs.prepare(port, rows, CLASSIFY).estimate().seconds_basis
+
+
 def test_a_first_row_is_never_taken_for_a_header(runs, tmp_path):
     path, job = tmp_path / "tickets.txt", Job(questions=LATE.questions)
     path.write_text("My parcel came late\nIt came on time\n")
