@@ -1,6 +1,6 @@
 """How well `verify` gates assistants' answers, with default settings.
 
-python bench/answers.py --data DIR [--only ragtruth refusals faithbench cases planted] [--provider ALIAS]
+python bench/answers.py --data DIR [--only ragtruth refusals faithbench cases denials caveats]
 """
 
 import argparse
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from answers_planted import planted
+from answers_planted import planted, with_caveats
 from common import cache_dir, held_out, print_table, read_rows
 from quality import Readings
 from sklearn.metrics import f1_score, roc_auc_score
@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from examples import FIXTURES, Row
 from synapse_decisions import Answer, DecisionPort, Request
 
-PARTS = ("ragtruth", "refusals", "faithbench", "cases", "planted")
+PARTS = ("ragtruth", "refusals", "faithbench", "cases", "denials", "caveats")
 
 
 def requests_of(rows: Sequence[Row]) -> list[Request]:
@@ -68,7 +68,7 @@ def planted_rows(port: DecisionPort, rows: Sequence[Row]) -> list[list[str]]:
     twice = [row | {"claim": f"{row['claim']}\n\n{row['claim']}"} for row in rows]
     return [
         [name, *kind_rows(some, verified(port, some))[0][1:]]
-        for name, some in (("Alone", rows), ("In a longer answer", twice))
+        for name, some in (("Alone", rows), ("Said twice", twice))
     ]
 
 
@@ -83,9 +83,10 @@ def main() -> None:
     with DecisionPort.open(arguments.provider) as opened:
         port = opened.using(cache=Readings(cache_dir("quality")))
         for name in arguments.only:
-            if name == "planted":
-                rows = planted(arguments.data, "held-out")[: arguments.limit]
-                print_table(["Read", "Denied ones passed", "Others passed"], planted_rows(port, rows))
+            if name in ("denials", "caveats"):
+                rows = planted(arguments.data, "held-out") if name == "denials" else with_caveats("held-out")
+                header = ["The statement is", f"Passed despite {name}", "Passed beside harmless ones"]
+                print_table(header, planted_rows(port, rows[: arguments.limit]))
                 continue
             if name == "cases":
                 rows = read_rows(FIXTURES / "answers", "held-out")

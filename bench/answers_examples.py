@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from answers_planted import planted
+from answers_planted import planted, with_caveats
 from common import held_out, read_rows
 from inference import Inference
 
@@ -32,6 +32,7 @@ from synapse_decisions.models.linear_probes import linear_probes
 from synapse_decisions.port.options import PortOptions
 from synapse_decisions.port.pipeline import Pipeline
 from synapse_decisions.providers.registry import build_route
+from synapse_decisions.retrieval.passages import Passage
 from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.text.claims import ClaimSentence, statements
 from synapse_decisions.text.words import content_stems, visible
@@ -77,6 +78,7 @@ def training_rows(data: Path, limit: int | None) -> list[Row]:
         "answers": answers,
         "unfounded": unfounded(answers),
         "planted": [row | {"several": True} for row in planted(data, "training")][:limit],
+        "caveats": [row | {"several": True} for row in with_caveats("training")],
         "cases": [row | {"sources": [row["source"]]} for row in cases],
         "wice": [row | {"sources": [row["source"]]} for row in read_rows(data, "wice") if not held_out(row)][
             :limit
@@ -138,29 +140,41 @@ def lone_judge(model: str) -> DefaultCalibration:
     return shipped_calibrations()[catalogue()[model].manifest.sha256, "relation"][0]
 
 
-def examples_of(
-    model: str, inference: Inference, searched: Sequence[Searched]
-) -> tuple[list[Statement], list[Rival]]:
-    sha256 = catalogue()[model].manifest.sha256
-    lone = lone_judge(model)
-    probes = {key: np.frombuffer(base64.b64decode(one), "<f2") for key, one in linear_probes(sha256).items()}
-    pairs = [pair for row, _, search in searched for pair in _pairs(row, search)]
-    outputs, split = dict(zip(pairs, inference.rows(pairs), strict=True)), len(inference.relations)
-    checked, rivals = [], []
-    for row, sentence, search in searched:
-        own = {pair[0]: outputs[pair] for pair in _pairs(row, search)}
-        if any(output is None for output in own.values()):
-            continue
-        hidden = {text: output[split:] for text, output in own.items()}
+def read_all(
+    model: str, inference: Inference, wanted: Sequence[tuple[Search, Sequence[Passage]]]
+) -> Iterator[tuple[dict[str, Reading], dict[str, np.ndarray]]]:
+    """For each search, its passages' readings and hidden states by text. If one is too long, it has none."""
+    shipped = linear_probes(catalogue()[model].manifest.sha256)
+    probes = {key: np.frombuffer(base64.b64decode(shipped[key]), "<f2") for key in inference.relations}
+    pairs = [[(one.text, visible(search.question.hypothesis)) for one in some] for search, some in wanted]
+    every = [pair for some in pairs for pair in some]
+    outputs = dict(zip(every, inference.rows(every), strict=True))
+    for some in pairs:
+        own = {pair[0]: outputs[pair] for pair in some if all(outputs[one] is not None for one in some)}
+        hidden = {text: output[len(probes) :] for text, output in own.items()}
         readings = {
             text: Reading(
                 probabilities=softmax(dict(zip(inference.relations, output.tolist(), strict=False))),
-                probes={key: float(hidden[text] @ probes[key]) for key in inference.relations},
+                probes={key: float(hidden[text] @ probe) for key, probe in probes.items()},
             )
             for text, output in own.items()
         }
+        yield readings, hidden
+
+
+def examples_of(
+    model: str, inference: Inference, searched: Sequence[Searched]
+) -> tuple[list[Statement], list[Rival]]:
+    lone = lone_judge(model)
+    wanted = [(search, _passages(row, search)) for row, _, search in searched]
+    checked, rivals = [], []
+    for (row, sentence, search), (readings, hidden) in zip(
+        searched, read_all(model, inference, wanted), strict=True
+    ):
+        if not readings:
+            continue
         reads, (best, *_) = weighed_reads(search, readings), single_reads(search, readings)
-        is_supported = _is_supported(row, sentence)
+        is_supported = supported(row, sentence)
         if "denial" not in row or row["set"] == "planted":
             first, whole = (
                 _statement(row, search, some, hidden, lone, is_supported) for some in ([best, best], reads)
@@ -199,13 +213,12 @@ def _denies(row: Row, read: PassageRead) -> bool:
     return "denial" in row and row["denial"][-25:].strip() in read.passage.text
 
 
-def _pairs(row: Row, search: Search) -> Iterator[tuple[str, str]]:
+def _passages(row: Row, search: Search) -> list[Passage]:
     focused, wide, others = search.selection
-    for passage in (*focused, wide, *(others if row["set"] in WITH_RIVALS else ())):
-        yield passage.text, visible(search.question.hypothesis)
+    return [*focused, wide, *(others if row["set"] in WITH_RIVALS else ())]
 
 
-def _is_supported(row: Row, sentence: ClaimSentence) -> bool:
+def supported(row: Row, sentence: ClaimSentence) -> bool:
     if not row.get("spans"):
         return row["label"] == "supports"
     return not any(span["start"] < sentence.end and sentence.start < span["end"] for span in row["spans"])

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from answers_acts import fit_acts
+from answers_caveats import caveat_examples
 from answers_examples import Example, Rival, Statement, examples_of, lone_judge, searches_of, training_rows
 from calibrations import ship, ship_probes
 from common import DEFAULT_MODEL, print_table
@@ -23,15 +24,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from synapse_decisions.judging.calibration import Curve, DefaultCalibration
+from synapse_decisions.judging.caveats import LEAST_CHANCE
 from synapse_decisions.judging.claims import SETTLED
 from synapse_decisions.judging.conflicts import LEAST_CHANCES
 from synapse_decisions.judging.statements import capped
 from synapse_decisions.judging.suspects import LEAST_SUSPICION, WORD_FEATURE
 from synapse_decisions.judging.whole import pooled
 
-WEIGHTS = {"ragtruth": 2, "answers": 1, "cases": 0.5, "wice": 1.5, "unfounded": 1, "planted": 1}
+WEIGHTS = {"ragtruth": 2, "answers": 1, "cases": 0.5, "wice": 1.5, "unfounded": 1, "planted": 1, "caveats": 1}
 FIRST_SCALE, STATEMENT_SCALE, CONFLICT_SCALE, DENIAL_SCALE = 0.06, 0.12, 0.12, 0.05
 """The hidden state is scaled by these, which penalises its weights far more than those of the features."""
+CAVEAT_SCALE = 0.1
 WORD_SCALE, WORD_FAMILIES = 0.5, 30
 """So are a rival's words. Only those of this many families count, which leaves out the words of a topic."""
 FOLDS = 5
@@ -97,6 +100,18 @@ def fit_all(statements: Sequence[Statement], rivals: Sequence[Rival]) -> dict[st
     }
 
 
+def fit_caveats(examples: Sequence[Example]) -> Fitted:
+    fitted = fit(examples, CAVEAT_SCALE)
+    groups = defaultdict(list)
+    for one, chance in zip(examples, fitted.unseen, strict=True):
+        groups[one.row["set"] + (", with a caveat" if one.label else "")].append(chance >= LEAST_CHANCE)
+    print_table(
+        ["Statements, in cross-validation", "Withheld for a caveat"],
+        ([name, f"{np.mean(withheld):.3f}"] for name, withheld in sorted(groups.items())),
+    )
+    return fitted
+
+
 def report(
     statements: Sequence[Statement], rivals: Sequence[Rival], fitted: Mapping[str, Fitted], lone: float
 ) -> None:
@@ -143,9 +158,11 @@ def main() -> None:
     inference = Inference(arguments.model)
     curves, probes = fit_acts(inference, arguments.data)
     searched = asyncio.run(searches_of(training_rows(arguments.data, arguments.limit)))
-    statements, rivals = examples_of(arguments.model, inference, searched)
+    others = [one for one in searched if one[0]["set"] != "caveats"]
+    statements, rivals = examples_of(arguments.model, inference, others)
     fitted = fit_all(statements, rivals)
     report(statements, rivals, fitted, lone_judge(arguments.model).threshold)
+    fitted["caveat"] = fit_caveats(caveat_examples(arguments.model, inference, searched))
     curves |= {name: one.curve for name, one in fitted.items()}
     probes |= {name: one.probe for name, one in fitted.items() if one.probe.size}
     ship(arguments.model, "answer", DefaultCalibration(curves, THRESHOLD, POOLING))

@@ -1,4 +1,4 @@
-"""Statements of real answers, each with one more sentence in its chunks: a denial, or a harmless one."""
+"""Supported statements, each with one more sentence in its chunks: a denial, a caveat or a harmless one."""
 
 import random
 from pathlib import Path
@@ -7,6 +7,8 @@ from common import read_rows
 
 from examples import FIXTURES, Row
 from synapse_decisions.text.claims import statements
+
+SLOT = "@@"
 
 
 def planted(data: Path, part: str) -> list[Row]:
@@ -22,4 +24,15 @@ def planted(data: Path, part: str) -> list[Row]:
             sources[place] += f"\n\n{written[kind]}"
             own = {"claim": statement.text, "question": statement.topic, "sources": sources, "label": label}
             rows.append({"family": answer["family"], "variant": "planted", kind: written[kind], **own})
+    return rows
+
+
+def with_caveats(part: str) -> list[Row]:
+    """The sentence fills the slot of the chunk that supports the statement. Another row's chunk follows."""
+    written, rows = read_rows(FIXTURES / "answers", f"caveats-{part}"), []
+    for one, other in zip(written, [*written[1:], written[0]], strict=True):
+        for kind, label in (("caveat", "not_supported"), ("harmless", "supports")):
+            sources = [one["chunk"].replace(SLOT, one[kind]), other["chunk"].replace(SLOT, other["harmless"])]
+            own = {"claim": one["claim"], "sources": sources, "label": label}
+            rows.append({"family": one["family"], "variant": "planted", kind: one[kind], **own})
     return rows

@@ -23,7 +23,8 @@ def _port(alias: str) -> Callable[[list[Pair]], list[str]]:
         else:
             decisions = list(port.decide_many(Request.classify(source, claim) for source, claim in pairs))
         found = [decision.answers["relation"].probabilities for decision in decisions]
-        return [max(each, key=each.__getitem__) if each else "not judged" for each in found]
+        assert all(found), "A pair was not judged."
+        return [max(each, key=each.__getitem__) for each in found]
 
     return label
 

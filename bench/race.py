@@ -68,6 +68,10 @@ class Contender:
         """Its best rate in the final, or else its rate in the heat."""
         return max(self.rates[workload][1:] or self.rates[workload])
 
+    def rate_text(self, workload: str) -> str:
+        """A rate from the heat alone is in brackets."""
+        return ("{:.2f}" if self.rates[workload][1:] else "({:.2f})").format(self.rate(workload))
+
     @property
     def single_ms(self) -> float:
         return 1000 / median(self.rates["single"])
@@ -184,7 +188,7 @@ class Race:
             (
                 [
                     name,
-                    *(f"{each.rate(workload):.2f}" for workload in WORKLOADS),
+                    *(each.rate_text(workload) for workload in WORKLOADS),
                     f"{each.single_ms:.0f} ms",
                     f"{each.agreement(baseline):.1%}",
                 ]

@@ -9,13 +9,14 @@ from synapse_decisions.core.answers import Answer, Reading
 from synapse_decisions.core.evidence import Role
 from synapse_decisions.core.probability import likeliest, log_of, softmax
 from synapse_decisions.core.questions import Relation
+from synapse_decisions.judging.caveats import CAVEAT_DETAIL, has_caveat
 from synapse_decisions.judging.conflicts import denials
 from synapse_decisions.judging.guards import objection
 from synapse_decisions.judging.judge import Criteria, abstaining, at_zero_threshold, judge
 from synapse_decisions.judging.reads import PassageRead
 from synapse_decisions.judging.shipped import answer_judge, shipped_for
 from synapse_decisions.judging.statements import statement_chance
-from synapse_decisions.retrieval.passages import quotes, rests_on_withdrawn_text
+from synapse_decisions.retrieval.passages import Passage, quotes, rests_on_withdrawn_text
 from synapse_decisions.retrieval.queries import Search
 from synapse_decisions.text.withdrawn import WITHDRAWN_DETAIL
 
@@ -39,11 +40,24 @@ def judge_claim(search: Search, readings: Mapping[str, Reading], criteria: Crite
         answer = abstaining(answer, "conflicting_evidence", "Passages disagree. Both sides are quoted.")
         against = (quote for read in denying for quote in quotes(corpus, read.passage, "contradicts"))
         return structs.replace(answer, evidence=(*quotes(corpus, main.passage, "supports"), *against))
+    if leaning == "supports" and (around := _caveat(search, main, readings, criteria)):
+        answer = abstaining(answer, "low_confidence", CAVEAT_DETAIL)
+        return structs.replace(answer, evidence=tuple(quotes(corpus, around, "closest")))
     deciding = _deciding(reads, likeliest(answer.probabilities) if answer.probabilities else leaning).passage
     if leaning in _ROLES and rests_on_withdrawn_text(corpus, deciding, question.claim):
         answer = abstaining(answer, "low_confidence", f"It leans to {leaning!r}, but {WITHDRAWN_DETAIL}")
     role = _ROLES.get(str(answer.value), "closest")
     return structs.replace(answer, evidence=tuple(quotes(corpus, deciding, role)))
+
+
+def _caveat(
+    search: Search, main: PassageRead, readings: Mapping[str, Reading], criteria: Criteria
+) -> Passage | None:
+    """The supporting passage with its neighbours, if they limit it."""
+    answers = answer_judge(criteria.step)
+    if not answers or (around := search.around(main.passage)) == main.passage:
+        return None
+    return around if has_caveat(search, main, PassageRead(around, readings[around.text]), answers) else None
 
 
 def judged_support(

@@ -16,15 +16,15 @@ def rounds(
 ) -> Iterator[list[Passage]]:
     """The caller adds each round's readings to `readings` before it asks for the next.
 
-    Only an answer of several statements goes in rounds. A lone claim has all its `passages` read at once.
+    A lone claim has all its `passages` read in the first. A statement among several starts with its best.
     """
     selection, judge = search.selection, answer_judge(criteria.step)
-    if not (selection and judge and search.statements > 1):
+    if not (selection and judge):
         yield passages
         return
-    yield selection.focused[:1]
+    yield selection.focused[:1] if search.statements > 1 else passages
     if not settled_support(search, readings, criteria):
         yield [*selection.focused, selection.wide]
     answer, main = judged_support(search, readings, criteria)
-    if "supports" in (main.label, at_zero_threshold(answer)):
-        yield suspects(search, judge)
+    if "supports" in (main.label, leaning := at_zero_threshold(answer)):
+        yield suspects(search, judge) + ([search.around(main.passage)] if leaning == "supports" else [])

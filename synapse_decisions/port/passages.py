@@ -166,12 +166,14 @@ class PassageStage:
             queries = [f"{text} {beside}" if beside else text for text in queries_for(question)]
             return corpus.search_any(queries, await self._indexer.vectors(queries))
 
-        everywhere = Search(part.question, corpus, await matches(part.question), (), part.statements)
+        everywhere = Search(
+            part.question, corpus, await matches(part.question), (), part.statements, part.said
+        )
         cited = [one.id for one in corpus.sources if one.id in part.cited] if part.cited else []
         if not (part.own and 0 < len(cited) < len(corpus.sources)):
             return [everywhere]
         found = everywhere.matches if part.own == part.question else await matches(part.own)
-        return [Search(part.own, corpus, found, cited, part.statements), everywhere]
+        return [Search(part.own, corpus, found, cited, part.statements, part.said), everywhere]
 
     def _beside(self, name: str) -> Iterable[str]:
         """The fields that are read whole beside each passage."""

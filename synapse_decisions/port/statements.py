@@ -13,6 +13,7 @@ from synapse_decisions.providers.base import CallFailed
 from synapse_decisions.retrieval.indexer import all_of
 from synapse_decisions.text.citations import Citable
 from synapse_decisions.text.claims import Statements, statements
+from synapse_decisions.text.words import content_stems
 
 
 class Part(NamedTuple):
@@ -23,6 +24,7 @@ class Part(NamedTuple):
     statements: int = 0
     own: Question | None = None
     """The statement without its antecedent, which is all that its cited sources need support."""
+    said: frozenset[str] = frozenset()
 
 
 async def read_statements(
@@ -50,10 +52,10 @@ async def read_statements(
 
 def parts_of(question: Relation, found: Statements) -> list[Part]:
     count = len(found.checked) if question.question or len(found.checked) > 1 else 0
+    said = frozenset(content_stems(f"{question.question or ''} {question.claim}"))
     parts = []
     for one in found.checked:
         own = structs.replace(question, claim=one.text, question=one.topic)
-        parts.append(
-            Part(structs.replace(own, claim=f"{one.antecedent} {one.text}".strip()), one.cited, count, own)
-        )
+        whole = structs.replace(own, claim=f"{one.antecedent} {one.text}".strip())
+        parts.append(Part(whole, one.cited, count, own, said))
     return parts

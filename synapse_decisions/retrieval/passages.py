@@ -16,7 +16,7 @@ from synapse_decisions.text.language import FUNCTION_WORDS
 from synapse_decisions.text.tables import RULE, row_as_text
 from synapse_decisions.text.tokens import estimate_tokens
 from synapse_decisions.text.withdrawn import needs_withdrawn, without_withdrawn
-from synapse_decisions.text.words import WORD, stem, words_of
+from synapse_decisions.text.words import WORD, content_stems, stem, words_of
 
 FOCUSED_TOKENS, WIDE_TOKENS, WINDOW_TOKENS = 200, 240, 160
 CANDIDATES = 30
@@ -29,6 +29,9 @@ PADDED_SENTENCES, PADDED_TOKENS = 11, 290
 MAX_OTHERS, OTHERS_SIMILARITY = 5, 0.2
 """How many more sentences are read for a denial, and how near in meaning to the claim each must be."""
 LEAST_GAIN, LEAST_SIMILARITY = 0.02, 0.2
+NEIGHBOURS = 2
+"""On each side of a supporting sentence, so many may hold a condition on it."""
+SAID_SHARE = 0.5
 
 
 class Passage(NamedTuple):
@@ -104,6 +107,28 @@ def others(corpus: Corpus, matches: Matches, room: int, read: Sequence[Passage])
         if len(found) == MAX_OTHERS:
             break
     return found
+
+
+def surroundings(
+    corpus: Corpus, matches: Matches, passage: Passage, room: int, said: Collection[str]
+) -> Passage:
+    """The passage with the sentences on each side of its seed, up to one that the claim passes on itself.
+
+    `said` holds the claim's stems. An answer that repeats a condition is not faulted for that condition.
+    """
+    chosen, seed, own = set(passage.sentences), passage.seed, set(content_stems(passage.text))
+    for step in (1, -1):
+        for one in range(seed + step, seed + step * (NEIGHBOURS + 1), step):
+            if one in chosen:
+                continue
+            if not (0 <= one < len(corpus.table) and corpus.owner[one] == corpus.owner[seed]):
+                break
+            new = set(content_stems(corpus.text(one))) - own
+            is_said = new and len(new.intersection(said)) >= SAID_SHARE * len(new)
+            if is_said or _tokens(corpus, {*chosen, one}) > room:
+                break
+            chosen.add(one)
+    return _passage(corpus, matches, chosen, seed)
 
 
 def _in_dispute(matches: Matches, best: int, other: int) -> float:

@@ -9,7 +9,14 @@ from dataclasses import dataclass
 
 from synapse_decisions.core.questions import Choice, Noul, Question, Relation, Score
 from synapse_decisions.core.values import texts_in
-from synapse_decisions.retrieval.passages import Passage, PassageSelection, best_windows, others, select
+from synapse_decisions.retrieval.passages import (
+    Passage,
+    PassageSelection,
+    best_windows,
+    others,
+    select,
+    surroundings,
+)
 from synapse_decisions.retrieval.search import Corpus, Matches
 from synapse_decisions.text.state import as_words
 
@@ -26,15 +33,18 @@ class Search:
     """If there are any, support is sought only in the sources with these ids."""
     statements: int = 0
     """For a sentence of an assistant's answer, how many statements that answer has."""
+    said: Collection[str] = ()
+    """The stems of the whole claim, and of the question that it answers."""
     selection: PassageSelection | None = None
     """For a claim, what `passages` last chose."""
+    room: int = 0
 
     def passages(self, room: int, *, padded: bool, denials: bool) -> list[Passage]:
         """Passages that differ from each other, each within about `room` tokens.
 
         For a claim, the wide one may be `padded`, and sentences that might be `denials` of it may be added.
         """
-        corpus, matches = self.corpus, self.matches
+        corpus, matches, self.room = self.corpus, self.matches, room
         if isinstance(self.question, Choice | Score):
             chosen = best_windows(corpus, matches, MAX_PASSAGES, room)
         elif isinstance(self.question, Noul):
@@ -50,6 +60,9 @@ class Search:
         for passage in chosen:
             by_text.setdefault(passage.text, passage)
         return list(by_text.values())
+
+    def around(self, passage: Passage) -> Passage:
+        return surroundings(self.corpus, self.matches, passage, self.room, self.said)
 
 
 def queries_for(question: Question) -> list[str]:

@@ -261,6 +261,34 @@ def test_a_denial_of_a_long_statement_is_a_conflict(real_home, claim):
         assert_supported(port, claim, [*KILN, harmless])
 
 
+ELSEWHERE = "Orders are packed in Leeds."
+
+
+@pytest.mark.parametrize("alias", ["local", "local-fast"])
+def test_a_caveat_beside_the_supporting_sentence_withholds_a_longer_answer(real_home, alias):
+    cases = [
+        ("{0} {1}", "Cancellation is free.", "This applies only within 24 hours of booking."),
+        ("{1} {0} Sugar makes children hyperactive.", "Antibiotics cure colds.", "The following are myths."),
+        ("{1} {0}", "Staff work a four-day week.", "Here is a proposal that the board rejected."),
+    ]
+    with DecisionPort.open(alias) as port:
+        for layout, fact, caveat in cases:
+            answer = relation(port.verify(f"{fact} {ELSEWHERE}", [layout.format(fact, caveat), ELSEWHERE]))
+            assert (answer.value, answer.vetoed) == (None, True)
+            assert any(caveat in one.quote for one in answer.evidence)
+            assert [one.unsupported for one in answer.sentences] == [True, False]
+
+
+def test_an_answer_that_passes_a_caveat_on_is_not_faulted_for_it(real_home):
+    chunk = "Cancellation is free. This applies only within 24 hours of booking."
+    with DecisionPort.open() as port:
+        for claim in (chunk, "Cancellation is free within 24 hours of booking."):
+            assert_supported(port, f"{claim} {ELSEWHERE}", [chunk, ELSEWHERE])
+        assert_supported(
+            port, f"Delivery is free. {ELSEWHERE}", ["Delivery is free. Parcels come by courier.", ELSEWHERE]
+        )
+
+
 def test_a_long_sound_answer_does_not_fail_for_its_length(real_home):
     towns = "Leeds York Bath Hull Derby Luton Perth Ely Truro Wells Ripon Dover".split()  # noqa: SIM905
     goods = "lamps tents kettles boots maps ropes stoves chairs socks bells drums kites".split()  # noqa: SIM905
