@@ -112,7 +112,7 @@ def others(corpus: Corpus, matches: Matches, room: int, read: Sequence[Passage])
 def surroundings(
     corpus: Corpus, matches: Matches, passage: Passage, room: int, said: Collection[str]
 ) -> Passage:
-    """The passage with the sentences on each side of its seed, up to one that the claim passes on itself.
+    """The passage with its seed's neighbours in the paragraph, up to one that the claim passes on itself.
 
     `said` holds the claim's stems. An answer that repeats a condition is not faulted for that condition.
     """
@@ -121,7 +121,7 @@ def surroundings(
         for one in range(seed + step, seed + step * (NEIGHBOURS + 1), step):
             if one in chosen:
                 continue
-            if not (0 <= one < len(corpus.table) and corpus.owner[one] == corpus.owner[seed]):
+            if not (0 <= one < len(corpus.table) and corpus.share_paragraph(seed, one)):
                 break
             new = set(content_stems(corpus.text(one))) - own
             is_said = new and len(new.intersection(said)) >= SAID_SHARE * len(new)

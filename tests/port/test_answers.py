@@ -279,6 +279,12 @@ def test_a_caveat_beside_the_supporting_sentence_withholds_a_longer_answer(real_
             assert [one.unsupported for one in answer.sentences] == [True, False]
 
 
+def test_another_paragraph_is_no_caveat(real_home):
+    chunk = "Cancellation is free.\n\nParking is for residents. This applies only at weekends."
+    with DecisionPort.open() as port:
+        assert_supported(port, f"Cancellation is free. {ELSEWHERE}", [chunk, ELSEWHERE])
+
+
 def test_an_answer_that_passes_a_caveat_on_is_not_faulted_for_it(real_home):
     chunk = "Cancellation is free. This applies only within 24 hours of booking."
     with DecisionPort.open() as port:
