@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import cycle, islice
-from operator import methodcaller
 from pathlib import Path
 from statistics import mean, median
 
@@ -161,8 +160,12 @@ class Race:
                 self.contenders[name].labels[workload] = labels
 
     def _final(self, workload: str, ours: Sequence[str]) -> None:
-        rivals = sorted(faithful_peers(self.contenders).values(), key=methodcaller("rate", workload))
-        finalists = [*(self.contenders[name] for name in ours), *rivals[-FINALISTS:]]
+        faithful = faithful_peers(self.contenders)
+        ranked = sorted(faithful, key=lambda name: -faithful[name].rate(workload))
+        # A heat is too short for streams to show their best, so the winner's runtime runs both ways.
+        runtime = ranked[0].partition(",")[0]
+        rivals = [name for name in ranked if name in ranked[:FINALISTS] or name.partition(",")[0] == runtime]
+        finalists = [self.contenders[name] for name in (*ours, *rivals)]
         with ExitStack() as stack:
             for contender in finalists:
                 stack.enter_context(contender.running())
@@ -170,7 +173,7 @@ class Race:
                 take_turns(f"Final {number + 1}", finalists, workload, self.workloads[workload])
 
     def best_peer(self, workload: str) -> tuple[float, str]:
-        """The rate and the name of the faster of the two in the final."""
+        """The rate and the name of the fastest in the final."""
         finalists = {
             name: one for name, one in faithful_peers(self.contenders).items() if one.rates[workload][1:]
         }
