@@ -23,7 +23,7 @@ from synapse_decisions.runs.tasks import Task
 from synapse_decisions.store.api import Store
 from synapse_decisions.text.tokens import HYPOTHESIS_TOKENS, estimate_tokens
 
-REFERENCE_TOKENS_PER_CORE_S = 800
+REFERENCE_TOKENS_PER_CORE_S = 750
 """About what the default evidence model reads in int8 on an AMD Zen 5 core, in bench/speed.py."""
 USUAL_PASSAGE_TOKENS = 80
 """For a claim's pairs, where its sources are read in passages. Most passages are one sentence."""
