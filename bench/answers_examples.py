@@ -150,7 +150,8 @@ def read_all(
     every = [pair for some in pairs for pair in some]
     outputs = dict(zip(every, inference.rows(every), strict=True))
     for some in pairs:
-        own = {pair[0]: outputs[pair] for pair in some if all(outputs[one] is not None for one in some)}
+        all_fit = all(outputs[pair] is not None for pair in some)
+        own = {pair[0]: outputs[pair] for pair in some} if all_fit else {}
         hidden = {text: output[len(probes) :] for text, output in own.items()}
         readings = {
             text: Reading(

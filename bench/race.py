@@ -67,9 +67,12 @@ class Contender:
         """Its best rate in the final, or else its rate in the heat."""
         return max(self.rates[workload][1:] or self.rates[workload])
 
+    def was_in_final(self, workload: str) -> bool:
+        return len(self.rates[workload]) > 1
+
     def rate_text(self, workload: str) -> str:
         """A rate from the heat alone is in brackets."""
-        return ("{:.2f}" if self.rates[workload][1:] else "({:.2f})").format(self.rate(workload))
+        return ("{:.2f}" if self.was_in_final(workload) else "({:.2f})").format(self.rate(workload))
 
     @property
     def single_ms(self) -> float:
@@ -175,7 +178,7 @@ class Race:
     def best_peer(self, workload: str) -> tuple[float, str]:
         """The rate and the name of the fastest in the final."""
         finalists = {
-            name: one for name, one in faithful_peers(self.contenders).items() if one.rates[workload][1:]
+            name: one for name, one in faithful_peers(self.contenders).items() if one.was_in_final(workload)
         }
         return max((one.rate(workload), name) for name, one in finalists.items())
 

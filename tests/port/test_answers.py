@@ -110,10 +110,7 @@ def test_the_commands_take_chunks_and_questions(cli, rows):
     done = cli("verify", "--provider=rules", "--question=Why?", f"--claim={ROWS[0]['claim']}", *chunks)
     assert "1. skipped (no_claim): Hello!" in done.stdout
     assert "2. supports: The shade is made of linen." in done.stdout
-    assert (
-        f"supports: source {next(n for n, one in enumerate(CHUNKS) if 'linen' in one)}, line 1,"
-        in done.stdout
-    )
+    assert "supports: source 2, line 1," in done.stdout
     fields = (
         "--provider=rules",
         "--source-field=sources",
